@@ -1,12 +1,11 @@
 #include "reports/formats.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
-#include <fstream>
 
 #include "reports/compare/digest_file.hpp"
+#include "reports/files.hpp"
 #include "reports/text.hpp"
 #include "reports/timeline.hpp"
 
@@ -58,23 +57,6 @@ void require_no_reports_in(const std::filesystem::path& folder) {
     if (!exists(folder / format.file_name, unreadable)) continue;
     throw std::runtime_error(fmt::format("{} already holds a run, or its {}; choose another folder",
                                          folder.string(), format.file_name));
-  }
-}
-
-void write_whole(const std::filesystem::path& path,
-                 const std::function<void(std::ostream&)>& write) {
-  // Two processes that write the same report must not share a draft.
-  const std::string draft = fmt::format("{}.{}.part", path.string(), getpid());
-  try {
-    std::ofstream file(draft);
-    if (file) write(file);
-    if (file) file.close();
-    if (!file || std::rename(draft.c_str(), path.c_str()) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-    }
-  } catch (...) {
-    std::remove(draft.c_str());
-    throw;
   }
 }
 

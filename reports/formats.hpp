@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <ostream>
 
 #include "reports/run.hpp"
@@ -41,10 +40,6 @@ const Format& find_format(std::string_view name);
 
 // Throws if writing the reports would replace a file in `folder`.
 void require_no_reports_in(const std::filesystem::path& folder);
-
-// The file appears whole or not at all.
-void write_whole(const std::filesystem::path& path,
-                 const std::function<void(std::ostream&)>& write);
 
 // Writes every format into `folder`. One that cannot be written does not keep the others from it.
 void write_reports(const ReportSource& source, const std::filesystem::path& folder);

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "reports/bounded_json.hpp"
+#include "reports/files.hpp"
 #include "reports/json.hpp"
 #include "reports/plain_text.hpp"
 #include "reports/replay.hpp"
@@ -17,8 +18,6 @@
 
 namespace gpuqual {
 namespace {
-
-constexpr const char* kJournalName = "events.jsonl";
 
 [[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path) {
   throw std::system_error(errno, std::generic_category(),
@@ -116,9 +115,7 @@ class JournalReader {
 }  // namespace
 
 JournalWriter::JournalWriter(const std::filesystem::path& folder) : path_(folder / kJournalName) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw std::system_error(error, "cannot create the folder " + folder.string());
+  create_folder(folder);
   fd_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
   if (fd_ < 0 && errno == EEXIST) {
     throw std::runtime_error(folder.string() + " already holds a run; choose another folder");

@@ -7,6 +7,8 @@
 
 namespace gpuqual {
 
+constexpr const char* kJournalName = "events.jsonl";
+
 // A run's first event holds the site's files.
 constexpr size_t kLongestEvent = 16 << 20;
 

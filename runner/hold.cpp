@@ -8,9 +8,9 @@
 
 #include "fixtures/node/sysfs.hpp"
 #include "fixtures/process/clock.hpp"
+#include "fixtures/process/threads.hpp"
 #include "reports/text.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/threads.hpp"
 
 namespace gpuqual {
 

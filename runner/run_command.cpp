@@ -12,11 +12,11 @@
 #include "reports/text.hpp"
 #include "runner/commands.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/power_restore.hpp"
 #include "runner/selection.hpp"
 #include "runner/setup.hpp"
 #include "runner/site_findings.hpp"
-#include "runner/supervisor.hpp"
+#include "runner/supervisor/power_restore.hpp"
+#include "runner/supervisor/supervisor.hpp"
 #include "runner/virtual_node.hpp"
 
 namespace gpuqual {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/catalog.hpp"
-#include "reports/compare/digest.hpp"
+#include "reports/gpu_kind.hpp"
 #include "reports/text.hpp"
 
 namespace gpuqual {

@@ -3,7 +3,7 @@
 #include "reports/compare/run_folders.hpp"
 #include "reports/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/formats.hpp"
+#include "reports/files.hpp"
 
 namespace gpuqual {
 namespace {

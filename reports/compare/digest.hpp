@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "reports/gpu_kind.hpp"
 #include "reports/run.hpp"
 
 namespace gpuqual {
@@ -78,11 +79,5 @@ struct RunDigest {
 
 // Of a closed run.
 RunDigest digest_of(const Run& run, const std::filesystem::path& folder);
-
-// The SKU, or the architecture and device id of a GPU that has none.
-std::string model_of(const Gpu& gpu);
-
-// "mi300x, 304 CUs, SPX, NPS1": the same for GPUs whose figures should be alike.
-std::string kind_of(const Gpu& gpu);
 
 }  // namespace gpuqual

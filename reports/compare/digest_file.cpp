@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "reports/bounded_json.hpp"
-#include "reports/formats.hpp"
+#include "reports/files.hpp"
+#include "reports/journal.hpp"
 #include "reports/json.hpp"
 
 namespace gpuqual {
@@ -97,7 +98,7 @@ void add_check_row(RunDigest& digest, const Json& row) {
 }  // namespace
 
 void write_digest_file(const Run& run, const std::filesystem::path& folder) {
-  const auto journal = folder / "events.jsonl";
+  const auto journal = folder / kJournalName;
   if (!run.finished() || !std::filesystem::exists(journal)) return;
   const RunDigest digest = digest_of(run, folder);
   const Json json = {{"layout", kDigestLayout},
@@ -122,7 +123,7 @@ std::optional<RunDigest> read_digest_file(const std::filesystem::path& folder) t
   std::ifstream(folder / kDigestName).read(text.data(), static_cast<std::streamsize>(text.size()));
   const Json json = parse_bounded(text);
   if (json.at("layout") != kDigestLayout ||
-      !is_stamp_of(json.at("journal"), folder / "events.jsonl")) {
+      !is_stamp_of(json.at("journal"), folder / kJournalName)) {
     return std::nullopt;
   }
   RunDigest digest{.folder = folder,

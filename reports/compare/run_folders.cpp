@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "reports/compare/digest_file.hpp"
+#include "reports/journal.hpp"
 #include "reports/replay.hpp"
 #include "reports/text.hpp"
 
@@ -26,7 +27,7 @@ class RunSearch {
     const auto [seen, is_new] = holds_run_.try_emplace(fs::canonical(folder), false);
     if (!is_new) return seen->second;
     // A run that has lost its journal must be an error, not a folder to pass over.
-    if (fs::exists(folder / "events.jsonl") || fs::exists(folder / "report.json")) {
+    if (fs::exists(folder / kJournalName) || fs::exists(folder / "report.json")) {
       found.runs.push_back(folder);
       return seen->second = true;
     }
@@ -84,7 +85,7 @@ RunDigest read_digest(const fs::path& folder) {
   RunDigest digest = digest_of(run_from(replay_of(folder, Detail::kOutcomes)), folder);
   if (lists_its_gpus(digest)) return digest;
   throw std::runtime_error(fmt::format("{} is damaged: its list of GPUs does not fit its results",
-                                       (folder / "events.jsonl").string()));
+                                       (folder / kJournalName).string()));
 }
 
 std::vector<RunDigest> read_digests(const std::vector<fs::path>& folders) {

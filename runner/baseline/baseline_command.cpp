@@ -7,6 +7,7 @@
 #include "fixtures/site/baseline.hpp"
 #include "fixtures/site/site_file.hpp"
 #include "reports/compare/run_folders.hpp"
+#include "reports/files.hpp"
 #include "reports/formats.hpp"
 #include "reports/text.hpp"
 #include "runner/baseline/baseline_text.hpp"

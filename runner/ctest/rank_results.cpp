@@ -23,7 +23,7 @@ Run latest_results(const std::filesystem::path& folder) {
   std::map<int, Gpu> gpus;
   for (const std::filesystem::path& results : sysfs::list(folder / kResults)) {
     std::error_code no_run;
-    if (std::filesystem::last_write_time(results / "events.jsonl", no_run) < listed) continue;
+    if (std::filesystem::last_write_time(results / kJournalName, no_run) < listed) continue;
     const Run run = read_run(results);
     all.start = run.start;
     for (const Gpu& gpu : run.node.gpus) gpus.try_emplace(gpu.index, gpu);

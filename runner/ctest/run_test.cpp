@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "fixtures/process/child.hpp"
+#include "reports/files.hpp"
 #include "reports/journal.hpp"
 #include "runner/ctest/ctest.hpp"
 
@@ -32,7 +33,7 @@ void make_room(const std::filesystem::path& results, const std::filesystem::path
     std::filesystem::remove_all(results);
     return;
   }
-  std::filesystem::create_directories(archive);
+  create_folder(archive);
   int number = 1;
   const auto kept = [&] {
     return archive / fmt::format("{}.{}", results.filename().string(), number);

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "fixtures/process/child.hpp"
+#include "reports/files.hpp"
 #include "reports/formats.hpp"
 #include "reports/json.hpp"
 #include "reports/text.hpp"
@@ -69,7 +70,7 @@ void update_file(const std::filesystem::path& file, const std::string& text) {
 }
 
 void claim_folder(const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
+  create_folder(folder);
   if (!std::filesystem::is_empty(folder) &&
       !contents_of(folder / kEntryFile).starts_with(kSignature)) {
     throw std::invalid_argument(

@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "reports/formats.hpp"
+#include "reports/files.hpp"
 #include "reports/text.hpp"
 #include "runner/interrupt.hpp"
 

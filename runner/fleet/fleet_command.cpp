@@ -5,7 +5,7 @@
 #include <set>
 
 #include "reports/compare/writers.hpp"
-#include "reports/formats.hpp"
+#include "reports/files.hpp"
 #include "reports/text.hpp"
 #include "runner/fleet/campaign.hpp"
 #include "runner/fleet/drain.hpp"
@@ -61,10 +61,8 @@ void claim_folder(const Request& request) {
     throw std::runtime_error(request.out.string() +
                              " already holds a fleet; choose another folder");
   }
-  for (const auto& folder : {request.runs_folder(), request.jobs_folder()}) {
-    create_directories(folder, error);
-    if (error) throw std::system_error(error, "cannot create the folder " + folder.string());
-  }
+  create_folder(request.runs_folder());
+  create_folder(request.jobs_folder());
 }
 
 // After a refusal the same command can be tried again.

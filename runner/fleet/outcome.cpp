@@ -8,6 +8,7 @@
 #include "diagnosis/catalog.hpp"
 #include "reports/compare/run_folders.hpp"
 #include "reports/enum_names.hpp"
+#include "reports/journal.hpp"
 #include "reports/text.hpp"
 
 namespace gpuqual::fleet {
@@ -129,7 +130,7 @@ bool NodeOutcome::is_suspect() const {
 NodeOutcome judge_job(const Request& request, const Job& job, std::vector<RunDigest>& whole_runs) {
   NodeOutcome outcome{.name = job.node.name, .job = job.id};
   const auto folder = request.runs_folder() / job.node.name;
-  if (std::error_code ignored; !exists(folder / "events.jsonl", ignored)) {
+  if (std::error_code ignored; !exists(folder / kJournalName, ignored)) {
     return without_report(outcome, explain_silence(request, job, /*run_began=*/false));
   }
   outcome.folder = folder;

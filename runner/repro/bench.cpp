@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "fixtures/profiles/xnack.hpp"
-#include "runner/lane.hpp"
 #include "runner/repro/search.hpp"
+#include "runner/supervisor/lane.hpp"
 
 namespace gpuqual::repro {
 

@@ -6,8 +6,8 @@
 
 #include "reports/journal.hpp"
 #include "runner/hold.hpp"
-#include "runner/lane.hpp"
 #include "runner/repro/attempt.hpp"
+#include "runner/supervisor/lane.hpp"
 
 namespace gpuqual::repro {
 namespace {

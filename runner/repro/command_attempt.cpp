@@ -5,13 +5,13 @@
 #include <thread>
 
 #include "fixtures/node/sysfs.hpp"
+#include "fixtures/process/threads.hpp"
 #include "reports/formats.hpp"
 #include "reports/json.hpp"
 #include "runner/hold.hpp"
-#include "runner/lane.hpp"
 #include "runner/repro/attempt.hpp"
 #include "runner/setup.hpp"
-#include "runner/threads.hpp"
+#include "runner/supervisor/lane.hpp"
 
 namespace gpuqual::repro {
 namespace {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "reports/files.hpp"
 #include "reports/formats.hpp"
 #include "reports/text.hpp"
 #include "runner/commands.hpp"
@@ -23,9 +24,7 @@ std::filesystem::path claim_folder(const std::optional<std::filesystem::path>& a
   if (exists(*asked_for / kRecordName)) {
     throw std::runtime_error(asked_for->string() + " already holds a hunt; choose another folder");
   }
-  std::error_code error;
-  std::filesystem::create_directories(*asked_for, error);
-  if (error) throw std::system_error(error, "cannot create the folder " + asked_for->string());
+  create_folder(*asked_for);
   return *asked_for;
 }
 

@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "runner/output_log.hpp"
-#include "runner/threads.hpp"
+#include "fixtures/process/threads.hpp"
+#include "runner/supervisor/output_log.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

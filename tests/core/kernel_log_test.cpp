@@ -1,5 +1,5 @@
 // Which new kernel log lines count against a run.
-#include "runner/kernel_log.hpp"
+#include "runner/supervisor/kernel_log.hpp"
 
 #include <gmock/gmock.h>
 

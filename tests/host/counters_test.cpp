@@ -5,7 +5,7 @@
 #include "fixtures/node/vram_release.hpp"
 #include "fixtures/telemetry/retired_pages.hpp"
 #include "reports/json.hpp"
-#include "runner/ras_watch.hpp"
+#include "runner/supervisor/ras_watch.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {

@@ -4,7 +4,7 @@
 #include "fixtures/telemetry/error_counters.hpp"
 #include "fixtures/telemetry/sensor_files.hpp"
 #include "tests/power/fake_device.hpp"
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 namespace gpuqual::test {
 namespace {

@@ -1,7 +1,7 @@
 // Each host and RAS check is tripped by a fault of the virtual node, on that GPU only.
 #include <gmock/gmock.h>
 
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 namespace gpuqual::test {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 namespace gpuqual::test {
 namespace {

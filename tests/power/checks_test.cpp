@@ -1,7 +1,7 @@
 // What the wake and clock checks say on virtual nodes in particular states.
 #include <gmock/gmock.h>
 
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 namespace gpuqual::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "fixtures/profiles/profile.hpp"
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 namespace gpuqual::test {
 namespace {

@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "reports/files.hpp"
 #include "reports/journal.hpp"
 #include "tests/reports/stories.hpp"
 #include "tests/support/scratch.hpp"

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "runner/threads.hpp"
+#include "fixtures/process/threads.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

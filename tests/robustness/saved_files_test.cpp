@@ -7,7 +7,7 @@
 #include "reports/formats.hpp"
 #include "reports/journal.hpp"
 #include "reports/text.hpp"
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 #include "tests/robustness/fuzz/parsers.hpp"
 #include "tests/support/scratch.hpp"
 

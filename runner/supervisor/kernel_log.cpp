@@ -1,4 +1,4 @@
-#include "runner/kernel_log.hpp"
+#include "runner/supervisor/kernel_log.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 
 #include "diagnosis/catalog.hpp"
 #include "reports/formats.hpp"

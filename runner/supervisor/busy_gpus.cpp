@@ -1,4 +1,4 @@
-#include "runner/busy_gpus.hpp"
+#include "runner/supervisor/busy_gpus.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "runner/worker.hpp"
+#include "runner/supervisor/worker.hpp"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
 // What the lanes of a run share.
 #pragma once
 
-#include "runner/busy_gpus.hpp"
-#include "runner/kernel_log.hpp"
 #include "runner/options.hpp"
-#include "runner/ras_watch.hpp"
-#include "runner/sensor_watch.hpp"
+#include "runner/supervisor/busy_gpus.hpp"
+#include "runner/supervisor/kernel_log.hpp"
+#include "runner/supervisor/ras_watch.hpp"
+#include "runner/supervisor/sensor_watch.hpp"
 
 namespace gpuqual {
 

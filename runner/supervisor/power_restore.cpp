@@ -1,4 +1,4 @@
-#include "runner/power_restore.hpp"
+#include "runner/supervisor/power_restore.hpp"
 
 #include <set>
 

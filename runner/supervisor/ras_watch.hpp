@@ -5,7 +5,7 @@
 
 #include "fixtures/telemetry/error_counters.hpp"
 #include "fixtures/telemetry/monitor_link.hpp"
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {
 

@@ -1,4 +1,4 @@
-#include "runner/ras_watch.hpp"
+#include "runner/supervisor/ras_watch.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "runner/sensor_watch.hpp"
+#include "runner/supervisor/sensor_watch.hpp"
 
 #include <fmt/core.h>
 

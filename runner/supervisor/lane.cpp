@@ -1,15 +1,15 @@
-#include "runner/lane.hpp"
+#include "runner/supervisor/lane.hpp"
 
 #include <fmt/core.h>
 
 #include <utility>
 
 #include "diagnosis/log_scanner.hpp"
+#include "fixtures/process/threads.hpp"
 #include "reports/json.hpp"
 #include "reports/text.hpp"
 #include "runner/hold.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/threads.hpp"
 
 namespace gpuqual {
 namespace {

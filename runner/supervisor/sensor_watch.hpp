@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "fixtures/telemetry/monitor_link.hpp"
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {
 

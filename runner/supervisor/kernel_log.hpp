@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "fixtures/node/inventory.hpp"
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {
 

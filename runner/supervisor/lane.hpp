@@ -3,8 +3,8 @@
 #pragma once
 
 #include "runner/plan.hpp"
-#include "runner/run_context.hpp"
-#include "runner/worker.hpp"
+#include "runner/supervisor/run_context.hpp"
+#include "runner/supervisor/worker.hpp"
 
 namespace gpuqual {
 

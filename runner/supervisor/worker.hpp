@@ -4,7 +4,7 @@
 #include "fixtures/spec/check_options.hpp"
 #include "fixtures/telemetry/monitor_link.hpp"
 #include "reports/event.hpp"
-#include "runner/output_log.hpp"
+#include "runner/supervisor/output_log.hpp"
 
 namespace gpuqual {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/plan.hpp"
-#include "runner/run_context.hpp"
+#include "runner/supervisor/run_context.hpp"
 
 namespace gpuqual {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixtures/node/gpu_users.hpp"
-#include "runner/kernel_log.hpp"
+#include "runner/supervisor/kernel_log.hpp"
 
 namespace gpuqual {
 

@@ -3,7 +3,7 @@
 
 #include "fixtures/node/gpu_users.hpp"
 #include "fixtures/telemetry/monitor_link.hpp"
-#include "runner/recorder.hpp"
+#include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {
 

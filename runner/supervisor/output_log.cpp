@@ -1,4 +1,4 @@
-#include "runner/output_log.hpp"
+#include "runner/supervisor/output_log.hpp"
 
 namespace gpuqual {
 

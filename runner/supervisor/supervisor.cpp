@@ -1,4 +1,4 @@
-#include "runner/supervisor.hpp"
+#include "runner/supervisor/supervisor.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include "reports/json.hpp"
 #include "reports/text.hpp"
 #include "runner/interrupt.hpp"
-#include "runner/lane.hpp"
-#include "runner/leak_watch.hpp"
-#include "runner/power_restore.hpp"
 #include "runner/ranking.hpp"
+#include "runner/supervisor/lane.hpp"
+#include "runner/supervisor/leak_watch.hpp"
+#include "runner/supervisor/power_restore.hpp"
 
 namespace gpuqual {
 namespace {

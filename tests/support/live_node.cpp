@@ -1,10 +1,10 @@
-#include "tests/power/live_node.hpp"
+#include "tests/support/live_node.hpp"
 
 #include <csignal>
 
 #include "fixtures/node/sysfs.hpp"
+#include "fixtures/process/threads.hpp"
 #include "reports/text.hpp"
-#include "runner/threads.hpp"
 
 namespace gpuqual::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/leak_watch.hpp"
+#include "runner/supervisor/leak_watch.hpp"
 
 #include <fmt/core.h>
 
