@@ -4,24 +4,13 @@
 #include <regex>
 
 #include "reports/text.hpp"
-#include "tests/support/program.hpp"
+#include "tests/packaging/help_text.hpp"
 
 namespace gpuqual::test {
 namespace {
 
 using testing::Contains;
 using testing::ElementsAre;
-
-Words captures(const std::string& text, const std::string& pattern) {
-  const std::regex expression(pattern);
-  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1),
-          std::sregex_token_iterator()};
-}
-
-Words commands_in_help() {
-  const std::string help = gpuqual({"--help"}).output;
-  return captures(help.substr(0, help.find("Examples:")), R"(\n  ([a-z][a-z-]+)\s)");
-}
 
 // What bash offers for the last of these words.
 Words completions(const Words& words) {
