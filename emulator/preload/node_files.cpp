@@ -8,7 +8,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -17,41 +16,6 @@
 
 namespace gpuqual::vnode {
 namespace {
-
-// These paths and all below them are the node's. A final '*' stands for any ending.
-constexpr std::string_view kNodePaths[] = {
-    "/dev/kfd",
-    "/dev/dri",
-    "/dev/kmsg",
-    "/proc/cmdline",
-    "/proc/modules",
-    "/proc/sys/kernel/numa_balancing",
-    "/sys/bus/pci",
-    "/sys/class/drm",
-    "/sys/class/hwmon",
-    "/sys/class/iommu",
-    "/sys/class/kfd",
-    "/sys/dev/char/226:*",
-    "/sys/devices/pci*",
-    "/sys/devices/platform/amdgpu_xcp*",
-    "/sys/devices/virtual/kfd",
-    "/sys/kernel/debug/dri",
-    "/sys/kernel/iommu_groups",
-    "/sys/module/amdgpu",
-};
-
-/// Compares component by component, so doubled slashes and "." do not matter.
-bool lies_under(std::string_view path, std::string_view pattern) {
-  for (const char expected : pattern) {
-    if (expected == '*') return true;
-    while (expected == '/' && (path.starts_with("//") || path.starts_with("/./"))) {
-      path.remove_prefix(path[1] == '/' ? 1 : 2);
-    }
-    if (!path.starts_with(expected)) return false;
-    path.remove_prefix(1);
-  }
-  return path.empty() || path.starts_with('/');
-}
 
 MarkedFile look_at(int directory_fd, const char* path, int flags) {
   const int saved = errno;
@@ -112,12 +76,13 @@ std::optional<int> gpu_behind(dev_t drm_node) {
   return this_node().config().gpu_with_card(static_cast<int>(minor(drm_node)) % kFirstRenderMinor);
 }
 
-NodePath::NodePath(const char* path) : given_(path) {
-  const auto covers = [path](std::string_view pattern) { return lies_under(path, pattern); };
-  if (!path || path[0] != '/' || std::ranges::none_of(kNodePaths, covers)) return;
-  moved_ = node_directory() + path;
+NodePath::NodePath(const char* path, int directory_fd, Links links) : given_(path) {
+  const std::optional<std::string> own =
+      path ? path_on_node(directory_fd, path, links) : std::nullopt;
+  if (!own) return;
+  moved_ = node_directory() + *own;
   // Taking the lock clears dead processes out of the listing.
-  if (std::strstr(path, "/kfd/proc") && access(node_directory().c_str(), F_OK) == 0) {
+  if (own->find("/kfd/proc") != std::string::npos && access(node_directory().c_str(), F_OK) == 0) {
     const LockedNode tidied(this_node());
   }
 }

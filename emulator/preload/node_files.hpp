@@ -1,12 +1,14 @@
-// Which paths belong to the node, and what opening its marked files does.
+// Where the node's files lie, and what opening its marked files does.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <optional>
 #include <string>
 
 #include "emulator/node/node.hpp"
+#include "emulator/preload/node_paths.hpp"
 #include "emulator/sysfs/attributes.hpp"
 #include "emulator/sysfs/marks.hpp"
 
@@ -21,7 +23,7 @@ std::optional<int> gpu_behind(dev_t drm_node);
 /// A path that a program gave, moved into the node's directory if it is the node's.
 class NodePath {
  public:
-  explicit NodePath(const char* path);
+  explicit NodePath(const char* path, int directory_fd = AT_FDCWD, Links links = Links::kIgnored);
 
   operator const char*() const { return is_moved() ? moved_.c_str() : given_; }
   bool is_moved() const { return !moved_.empty(); }

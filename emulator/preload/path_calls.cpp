@@ -17,7 +17,7 @@ namespace gpuqual::vnode {
 // Opening
 
 VNODE_INTERPOSE(int, openat, int directory_fd, const char* given, int flags, mode_t mode) {
-  const NodePath path(given);
+  const NodePath path(given, directory_fd, flags & O_NOFOLLOW ? Links::kIgnored : Links::kFollowed);
   if (const std::optional<int> fd = open_special(directory_fd, path, flags)) return *fd;
   return VNODE_NEXT(openat)(directory_fd, path, flags, mode);
 }
@@ -32,8 +32,13 @@ VNODE_ALIAS(open64, open);
 VNODE_ALIAS(__open_2, open);
 VNODE_ALIAS(__open64_2, open);
 
+VNODE_INTERPOSE(int, creat, const char* path, mode_t mode) {
+  return interposed_open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
+}
+VNODE_ALIAS(creat64, creat);
+
 VNODE_INTERPOSE(FILE*, fopen, const char* given, const char* mode) {
-  const NodePath path(given);
+  const NodePath path(given, AT_FDCWD, Links::kFollowed);
   const int flags =
       (std::strpbrk(mode, "wa+") ? O_RDWR : O_RDONLY) | (std::strchr(mode, 'e') ? O_CLOEXEC : 0);
   const std::optional<int> fd = open_special(AT_FDCWD, path, flags);
@@ -42,19 +47,36 @@ VNODE_INTERPOSE(FILE*, fopen, const char* given, const char* mode) {
 }
 VNODE_ALIAS(fopen64, fopen);
 
-VNODE_INTERPOSE(DIR*, opendir, const char* path) { return VNODE_NEXT(opendir)(NodePath(path)); }
+VNODE_INTERPOSE(FILE*, freopen, const char* path, const char* mode, FILE* stream) {
+  if (!NodePath(path, AT_FDCWD, Links::kFollowed).is_moved()) {
+    return VNODE_NEXT(freopen)(path, mode, stream);
+  }
+  FILE* const opened = interposed_fopen(path, mode);
+  if (!opened) return nullptr;
+  FILE* const reopened = VNODE_NEXT(freopen)("/dev/null", mode, stream);
+  if (reopened) dup2(fileno(opened), fileno(reopened));
+  std::fclose(opened);
+  return reopened;
+}
+VNODE_ALIAS(freopen64, freopen);
+
+VNODE_INTERPOSE(DIR*, opendir, const char* path) {
+  return VNODE_NEXT(opendir)(NodePath(path, AT_FDCWD, Links::kFollowed));
+}
 
 VNODE_INTERPOSE(int, scandir, const char* path, void* list, void* filter, void* compare) {
   return VNODE_NEXT(scandir)(NodePath(path), list, filter, compare);
 }
 VNODE_ALIAS(scandir64, scandir);
 
-VNODE_INTERPOSE(int, chdir, const char* path) { return VNODE_NEXT(chdir)(NodePath(path)); }
+VNODE_INTERPOSE(int, chdir, const char* path) {
+  return VNODE_NEXT(chdir)(NodePath(path, AT_FDCWD, Links::kFollowed));
+}
 
 // Status
 
 VNODE_INTERPOSE(int, fstatat, int directory_fd, const char* path, struct stat* status, int flags) {
-  const int result = VNODE_NEXT(fstatat)(directory_fd, NodePath(path), status, flags);
+  const int result = VNODE_NEXT(fstatat)(directory_fd, NodePath(path, directory_fd), status, flags);
   if (result == 0) disguise(*status);
   return result;
 }
@@ -93,7 +115,8 @@ VNODE_ALIAS(__fxstat64, __fxstat);
 
 VNODE_INTERPOSE(int, statx, int directory_fd, const char* path, int flags, unsigned mask,
                 struct statx* status) {
-  const int result = VNODE_NEXT(statx)(directory_fd, NodePath(path), flags, mask, status);
+  const int result =
+      VNODE_NEXT(statx)(directory_fd, NodePath(path, directory_fd), flags, mask, status);
   if (result != 0 || mark_in(status->stx_mode) == Mark::kNone) return result;
   struct stat plain {};
   plain.st_mode = status->stx_mode;
@@ -107,7 +130,7 @@ VNODE_INTERPOSE(int, statx, int directory_fd, const char* path, int flags, unsig
 }
 
 VNODE_INTERPOSE(int, faccessat, int directory_fd, const char* given, int mode, int flags) {
-  const NodePath path(given);
+  const NodePath path(given, directory_fd);
   if (mode & (R_OK | W_OK)) {
     const int wish = mode & W_OK ? O_WRONLY : O_RDONLY;
     if (const int error = permission_error(marked_file(directory_fd, path), path, wish)) {
@@ -146,7 +169,7 @@ VNODE_INTERPOSE(ssize_t, llistxattr, const char* path, char* list, size_t size) 
 // Links
 
 VNODE_INTERPOSE(ssize_t, readlinkat, int directory_fd, const char* path, char* text, size_t size) {
-  return VNODE_NEXT(readlinkat)(directory_fd, NodePath(path), text, size);
+  return VNODE_NEXT(readlinkat)(directory_fd, NodePath(path, directory_fd), text, size);
 }
 
 VNODE_INTERPOSE(ssize_t, readlink, const char* path, char* text, size_t size) {
