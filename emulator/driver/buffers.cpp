@@ -104,13 +104,20 @@ int Buffers::allocate(kfd::Allocate& request) {
 
 int Buffers::free(uint64_t handle) {
   std::unique_lock lock(mutex_);
-  const auto entry = buffers_.extract(handle);
+  const auto found = buffers_.find(handle);
+  if (found == buffers_.end()) return EINVAL;
+  if (found->second.mapped_on.any()) return EBUSY;
+  const auto entry = buffers_.extract(found);
   lock.unlock();
-  if (!entry) return EINVAL;
   const Buffer& buffer = entry.mapped();
   if (!buffer.is_user_memory) replace_memory(buffer.translation.span, PROT_NONE);
   if (buffer.vram) vram_.release(*buffer.vram);
   return 0;
+}
+
+bool Buffers::can_reach(int gpu, const Buffer& buffer) const {
+  return !buffer.vram || config_.share_hive(gpu, buffer.vram->gpu) ||
+         !config_.fault(FaultKind::kSmallBar, buffer.vram->gpu);
 }
 
 int Buffers::map(kfd::Map& request, bool mapped) {
@@ -119,7 +126,7 @@ int Buffers::map(kfd::Map& request, bool mapped) {
   if (found == buffers_.end()) return EINVAL;
   for (; request.done < request.count; ++request.done) {
     const std::optional<int> gpu = config_.gpu_with_kfd_id(request.gpu_ids[request.done]);
-    if (!gpu) return EINVAL;
+    if (!gpu || (mapped && !can_reach(*gpu, found->second))) return EINVAL;
     found->second.mapped_on[*gpu] = mapped;
   }
   return 0;

@@ -38,6 +38,7 @@ class Buffers {
 
   std::optional<StuckBit> find_bad_bit(FaultKind kind, const VramClaim& claim,
                                        const MemorySpan& span) const;
+  bool can_reach(int gpu, const Buffer& buffer) const;
   void fade(Buffer& buffer) const;
 
   const Node& node_;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <system_error>
 
@@ -153,8 +154,9 @@ int Driver::shared_memory(kfd::Svm& request) {
 
 int Driver::create_queue(kfd::CreateQueue& request) {
   Gpu& gpu = gpu_with_id(request.gpu_id);
-  if (request.type == kfd::QueueType::kPm4 || request.ring_bytes == 0) return EINVAL;
-  if (!gpu.admit_queue()) return EIO;
+  if (request.type == kfd::QueueType::kPm4 || !std::has_single_bit(request.ring_bytes))
+    return EINVAL;
+  if (const int error = gpu.admit_queue(request.type)) return error;
 
   const std::lock_guard lock(queues_mutex_);
   // The runtime has read the clocks by now, and distrusts timestamps from before that.

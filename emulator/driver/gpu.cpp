@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <thread>
 #include <utility>
@@ -21,6 +22,11 @@ GpuShape shape_of(const NodeConfig& config, int gpu) {
     ++shape.cus_per_engine[cu % sku.chip.engines_per_xcd];
   }
   return shape;
+}
+
+Engine engine_for(kfd::QueueType type) {
+  if (type == kfd::QueueType::kAql) return Engine::kCompute;
+  return type == kfd::QueueType::kSdma ? Engine::kSdma : Engine::kXgmiSdma;
 }
 
 std::optional<BitFlip> bit_flip_of(const Fault* fault) {
@@ -88,10 +94,15 @@ void Gpu::bind() {
   if (!std::exchange(node.share(slot_, index_).bound, true)) ++node.gpu(index_).pm.holders;
 }
 
-bool Gpu::admit_queue() {
+int Gpu::admit_queue(kfd::QueueType type) {
   const LockedNode node(node_);
   if (!resets_seen_) resets_seen_ = node.gpu(index_).resets;
-  return node.wake(index_);
+  if (!node.wake(index_)) return EIO;
+  return node.add_queue(slot_, index_, engine_for(type)) ? 0 : ENOMEM;
+}
+
+void Gpu::dismiss_queue(kfd::QueueType type) const {
+  LockedNode(node_).remove_queue(slot_, index_, engine_for(type));
 }
 
 double Gpu::note_work(Power& power) {

@@ -18,8 +18,9 @@ class Gpu {
 
   /// Keeps the GPU awake until the process ends.
   void bind();
-  /// Tells whether the GPU is alive to take another queue.
-  bool admit_queue();
+  /// Returns 0, or an errno if the GPU is dead or has no room for another queue.
+  int admit_queue(kfd::QueueType type);
+  void dismiss_queue(kfd::QueueType type) const;
 
   /// Counts a kernel as running while it lives.
   class Load {

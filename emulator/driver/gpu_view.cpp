@@ -22,7 +22,8 @@ Translation GpuView::locate(uint64_t address, bool write) {
   span.place = owner == gpu_    ? MemoryPlace::kLocal
                : owner == kHost ? MemoryPlace::kHost
                                 : MemoryPlace::kPeer;
-  span.over_pcie = owner != gpu_ && process_.config.xgmi_mbps(gpu_, owner) == 0;
+  span.over_pcie = owner == kHost ? !process_.config.sku().xgmi_to_host
+                                  : !process_.config.share_hive(gpu_, owner);
   if (span.place == MemoryPlace::kPeer) {
     peers_[owner] = true;
     span.load_noise = process_.gpus.at(owner).noise_towards(gpu_);

@@ -17,6 +17,7 @@ void Queue::start() {
 void Queue::stop() {
   halt();
   thread_.join();
+  gpu_.dismiss_queue(ring_.type);
 }
 
 void Queue::serve() {

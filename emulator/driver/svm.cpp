@@ -56,7 +56,7 @@ int Svm::place_named(uint32_t location) const {
 
 int Svm::place_after_touch(int gpu, int place, const SvmRange& range, bool xnack) const {
   const auto in_reach = [&](int other) {
-    return other == gpu || other == kHost || node_.config().xgmi_mbps(gpu, other) > 0;
+    return other == kHost || node_.config().share_hive(gpu, other);
   };
   if (place == gpu) return place;  // it is mapped, so there is no fault
   if (xnack) {
@@ -65,6 +65,18 @@ int Svm::place_after_touch(int gpu, int place, const SvmRange& range, bool xnack
     if (range.access_of(gpu, xnack) == SvmRange::Access::kAccess) return gpu;
   }
   return in_reach(place) ? place : kHost;
+}
+
+/// Pages stay in the host's memory for a GPU that must have them mapped and could not reach them.
+int Svm::place_after_prefetch(const SvmRange& range, bool xnack) const {
+  const int wanted = place_named(range.prefetched);
+  for (int gpu = 0; gpu < node_.config().gpu_count() && wanted != kHost; ++gpu) {
+    const SvmRange::Access access = range.access_of(gpu, xnack);
+    const bool stays_mapped = access == SvmRange::Access::kAccessInPlace ||
+                              (access == SvmRange::Access::kAccess && !xnack);
+    if (stays_mapped && !node_.config().share_hive(gpu, wanted)) return kHost;
+  }
+  return wanted;
 }
 
 /// Pages that find no room in VRAM stay in the host's memory.
@@ -167,9 +179,11 @@ int Svm::ioctl(kfd::Svm& request, bool xnack, SvmVisit& visit) {
     return 0;
   }
   attributes_.set(begin, end, attributes);
-  for (const auto [type, value] : attributes) {
-    if (type == kfd::SvmAttribute::kPrefetchLocation)
-      prefetch(begin, end, place_named(value), visit);
+  // A range keeps the place of its last prefetch, and any change of its attributes takes it there.
+  for (uint64_t address = begin; address < end; address = attributes_.find(address).end) {
+    const SvmAttributes::Found found = attributes_.find(address);
+    if (found.range.prefetched == kfd::kNoLocation) continue;
+    prefetch(address, std::min(found.end, end), place_after_prefetch(found.range, xnack), visit);
   }
   return 0;
 }

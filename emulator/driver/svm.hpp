@@ -56,6 +56,7 @@ class Svm {
   Granule granule_at(uint64_t address, const HostMapping& mapping);
   bool may_migrate(const HostMapping& mapping) const;
   int place_after_touch(int gpu, int place, const SvmRange& range, bool xnack) const;
+  int place_after_prefetch(const SvmRange& range, bool xnack) const;
   int place_named(uint32_t location) const;
   void move(Granule& granule, int place, std::optional<uint64_t> victim, SvmVisit& visit);
   void visit_granule(const Granule& granule, SvmVisit& visit);

@@ -44,6 +44,10 @@ double NodeConfig::fault_key(FaultKind kind, int gpu, std::string_view key,
   return found ? (*found)[key] : otherwise;
 }
 
+unsigned NodeConfig::xgmi_sdma_engines() const {
+  return (sku().chip.xgmi_sdma_engines + kSdmaEngines) * xcds() / sku().xcds - kSdmaEngines;
+}
+
 unsigned NodeConfig::cus(int gpu) const {
   const auto missing = static_cast<unsigned>(fault_key(FaultKind::kMissingCus, gpu, "count", 0));
   return (sku().cus / sku().xcds - missing) * xcds();

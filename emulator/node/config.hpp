@@ -21,6 +21,10 @@ constexpr int kMaxDevices = 16;
 constexpr size_t kMaxFaults = 64;
 constexpr int kFirstRenderMinor = 128;
 constexpr uint64_t kSmallBarBytes = 256 << 20;
+constexpr unsigned kWithinDeviceMbps = 819'200;
+// Of each GPU, for all processes together.
+constexpr unsigned kSdmaEngines = 2;
+constexpr unsigned kComputeQueueSlots = 24;
 
 struct PciAddress {
   unsigned domain = 0;
@@ -61,6 +65,7 @@ struct NodeConfig {
   double fault_key(FaultKind kind, int gpu, std::string_view key, double otherwise) const;
 
   unsigned xcds() const { return sku().xcds / partitions; }
+  unsigned xgmi_sdma_engines() const;
   unsigned cus(int gpu) const;
   uint64_t vram_bytes(int gpu) const;
   unsigned device_id(int gpu) const;
@@ -93,6 +98,9 @@ struct NodeConfig {
   unsigned xgmi_links(int from, int to) const;
   /// Each way; 0 if xGMI does not join the two.
   unsigned xgmi_mbps(int from, int to) const;
+  bool share_hive(int gpu, int other) const { return gpu == other || xgmi_mbps(gpu, other) > 0; }
+  /// For each other device of the board, whether the link to it is up now.
+  std::vector<bool> xgmi_ports(int gpu) const;
 
   bool xnack_allowed() const;
   bool xnack_by_default() const { return xnack_allowed() && parameters["noretry"] == 0; }

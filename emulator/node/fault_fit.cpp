@@ -20,14 +20,16 @@ std::string_view obstacle_to(const Fault& fault, const NodeConfig& config) {
       {is_any({kBadMfma}) && !sku.since(Generation::kMi100), "has no matrix cores"},
       {is_any({kEccCorrectable, kEccUncorrectable, kRasUnreadable}) && !config.has_ras(),
        "reports no ECC"},
-      {is_any({kEccCorrectable, kEccUncorrectable}) && sku.shares_host_memory,
+      {is_any({kEccCorrectable, kEccUncorrectable}) && sku.xgmi_to_host,
        "leaves memory errors to the host"},
       {is_any({kBadPages}) && config.bad_page_threshold() == 0, "retires no pages"},
-      {(is_any({kPcieDowntrain, kPcieReplays, kPastPcieReplays, kSmallBar, kNoPcieAtomics,
-                kDroppedHostAtomics}) ||
-        fault.find("host") == 1) &&
-           sku.shares_host_memory,
+      {(is_any({kDroppedHostAtomics}) || fault.find("host") == 1) && sku.shares_host_memory,
        "has no link to the host, whose memory it shares"},
+      {is_any({kPcieDowntrain, kPcieReplays, kPastPcieReplays, kSmallBar, kNoPcieAtomics}) &&
+           sku.xgmi_to_host,
+       "has no link to the host over PCIe"},
+      {fault.find("late") == 1 && (!sku.is(Generation::kMi300) || is_guest),
+       "does not show the present state of its links"},
       {is_any({kMigrationCorruption, kNoMigration}) && sku.shares_host_memory,
        "migrates no page: its memory is the host's"},
       {is_any({kPeerCorruption}) && config.gpu_count() < 2, "has only one GPU"},

@@ -96,8 +96,8 @@ std::vector<FaultType> faults_of_inventory() {
       {kXgmiDown,
        "xgmi-down",
        "the xGMI link to `peer` is down, or all are and the GPU is in no hive; `errors` are on "
-       "record",
-       {kPeerKey, {"errors", 1, 0, 1000}},
+       "record; with `late`, the driver had started before the loss",
+       {kPeerKey, {"errors", 1, 0, 1000}, {"late", 0, 0, 1}},
        FaultScope::kDevice},
       {kVramLeak,
        "vram-leak",

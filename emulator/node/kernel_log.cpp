@@ -120,6 +120,14 @@ void KernelLog::page_fault(int gpu, unsigned pasid, uint64_t address, bool from_
   about(gpu, LOG_ERR, "VM_L2_PROTECTION_FAULT_STATUS:0x00801031");
 }
 
+void KernelLog::oversubscribed(int gpu) const {
+  about(gpu, LOG_WARNING, "Runlist is getting oversubscribed. Expect reduced ROCm performance.");
+}
+
+void KernelLog::out_of_sdma_queues(int gpu, bool for_xgmi) const {
+  about(gpu, LOG_ERR, fmt::format("No more {}SDMA queue to allocate", for_xgmi ? "XGMI " : ""));
+}
+
 void KernelLog::reset(int gpu, unsigned count) const {
   about(gpu, LOG_INFO, "GPU reset begin!");
   about(gpu, LOG_INFO, config_.sku().since(Generation::kMi200) ? "MODE2 reset" : "BACO reset");

@@ -20,6 +20,8 @@ class KernelLog {
 
   void boot() const;
   void page_fault(int gpu, unsigned pasid, uint64_t address, bool from_shader) const;
+  void oversubscribed(int gpu) const;
+  void out_of_sdma_queues(int gpu, bool for_xgmi) const;
   void reset(int gpu, unsigned count) const;
   void resume(int gpu, bool succeeded) const;
   void firmware_timeout(int gpu) const;

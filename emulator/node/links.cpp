@@ -6,8 +6,6 @@
 namespace gpuqual::vnode {
 namespace {
 
-constexpr unsigned kBetweenPartitionsMbps = 819'200;
-
 /// The devices that the board or the bridge is meant to join are those from `begin` to `end`.
 struct Board {
   Board(const NodeConfig& config, int gpu) {
@@ -20,16 +18,23 @@ struct Board {
   int end;
 };
 
+/// The fault that the driver found when it started.
+const Fault* early_loss(const NodeConfig& config, int gpu) {
+  const Fault* fault = config.fault(FaultKind::kXgmiDown, gpu);
+  return fault && (*fault)["late"] == 0 ? fault : nullptr;
+}
+
 // With only two on the board, the link to one peer is all that a device has.
 bool is_cut_off(const NodeConfig& config, int gpu) {
-  const Fault* fault = config.fault(FaultKind::kXgmiDown, gpu);
+  const Fault* fault = early_loss(config, gpu);
   const Board board(config, gpu);
   return fault && ((*fault)["peer"] < 0 || board.end - board.begin == 2 * config.partitions);
 }
 
-bool has_lost_link(const NodeConfig& config, int end, int other) {
-  const auto peer = static_cast<int>(config.fault_key(FaultKind::kXgmiDown, end, "peer", -1));
-  return peer >= 0 && config.device_of(peer) == config.device_of(other);
+bool takes_link_to(const NodeConfig& config, const Fault* loss, int other) {
+  if (!loss) return false;
+  const auto peer = static_cast<int>((*loss)["peer"]);
+  return peer < 0 || config.device_of(peer) == config.device_of(other);
 }
 
 }  // namespace
@@ -57,13 +62,25 @@ uint64_t NodeConfig::hive_id(int gpu) const {
 }
 
 unsigned NodeConfig::xgmi_links(int from, int to) const {
-  if (has_lost_link(*this, from, to) || has_lost_link(*this, to, from)) return 0;
+  if (takes_link_to(*this, early_loss(*this, from), to)) return 0;
+  if (takes_link_to(*this, early_loss(*this, to), from)) return 0;
   return primary_die(from) == primary_die(to) ? 4 : 1;
+}
+
+std::vector<bool> NodeConfig::xgmi_ports(int gpu) const {
+  const Board board(*this, gpu);
+  std::vector<bool> ports;
+  for (int other = board.begin; other < board.end; other += partitions) {
+    if (other == device_of(gpu)) continue;
+    ports.push_back(!takes_link_to(*this, fault(FaultKind::kXgmiDown, gpu), other) &&
+                    !takes_link_to(*this, fault(FaultKind::kXgmiDown, other), gpu));
+  }
+  return ports;
 }
 
 unsigned NodeConfig::xgmi_mbps(int from, int to) const {
   if (from == kHost || to == kHost) return 0;
-  if (from != to && device_of(from) == device_of(to)) return kBetweenPartitionsMbps;
+  if (from != to && device_of(from) == device_of(to)) return kWithinDeviceMbps;
   if (from == to || Board(*this, from).begin != Board(*this, to).begin) return 0;
   if (is_cut_off(*this, from) || is_cut_off(*this, to)) return 0;
   const unsigned links = xgmi_links(from, to);

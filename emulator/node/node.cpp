@@ -174,6 +174,42 @@ bool LockedNode::wake(int index) const {
   return pm.status == PmStatus::kActive;
 }
 
+unsigned LockedNode::queues_on(int index, Engine engine) const {
+  unsigned count = 0;
+  for (int slot = 0; slot < kMaxProcesses; ++slot) {
+    if (state_.processes[slot].pid == 0) continue;
+    count += share(slot, index).queues.at(static_cast<size_t>(engine));
+  }
+  return count;
+}
+
+bool LockedNode::is_oversubscribed(int index) const {
+  constexpr int kAddressSpaces = 8;
+  const auto users = std::ranges::count_if(state_.processes, [&](const ProcessSlot& process) {
+    return process.pid != 0 && std::ranges::max(process.shares.at(index).queues) > 0;
+  });
+  return users > kAddressSpaces || queues_on(index, Engine::kCompute) > kComputeQueueSlots;
+}
+
+bool LockedNode::add_queue(int slot, int index, Engine engine) const {
+  const NodeConfig& config = state_.config;
+  const bool for_xgmi = engine == Engine::kXgmiSdma;
+  const unsigned engines = for_xgmi ? config.xgmi_sdma_engines() : kSdmaEngines;
+  if (engine != Engine::kCompute &&
+      queues_on(index, engine) >= engines * config.sku().queues_per_sdma_engine()) {
+    node_.log().out_of_sdma_queues(index, for_xgmi);
+    return false;
+  }
+  const bool was_oversubscribed = is_oversubscribed(index);
+  ++share(slot, index).queues.at(static_cast<size_t>(engine));
+  if (!was_oversubscribed && is_oversubscribed(index)) node_.log().oversubscribed(index);
+  return true;
+}
+
+void LockedNode::remove_queue(int slot, int index, Engine engine) const {
+  --share(slot, index).queues.at(static_cast<size_t>(engine));
+}
+
 void LockedNode::reset(int index) const { node_.log().reset(index, ++gpu(index).resets); }
 
 void LockedNode::leak_vram(int index, bool at_exit) const {

@@ -46,11 +46,14 @@ struct VramState {
   std::array<uint8_t, kMaxVramBlocks> block_owner;  // a process slot + 1; 0 is free
 };
 
+enum class Engine : uint8_t { kCompute, kSdma, kXgmiSdma };
+
 /// What a process has of one GPU, so that it can be given back however the process ends.
 struct GpuShare {
   bool bound;
   int kernels;
   uint64_t vram;
+  std::array<unsigned, 3> queues;  // by Engine
 };
 
 struct ProcessSlot {
@@ -112,6 +115,9 @@ class LockedNode {
 
   /// Resumes a suspended GPU and restarts its autosuspend timer. False if the GPU is dead.
   bool wake(int index) const;
+  /// False if the engines have no queue left. Compute queues take turns when there are too many.
+  bool add_queue(int slot, int index, Engine engine) const;
+  void remove_queue(int slot, int index, Engine engine) const;
   void reset(int index) const;
   void leak_vram(int index, bool at_exit) const;
   void record_uncorrectable_error(int index) const;
@@ -120,6 +126,8 @@ class LockedNode {
 
  private:
   void bury(int slot) const;
+  unsigned queues_on(int index, Engine engine) const;
+  bool is_oversubscribed(int index) const;
   void log_heat(int index, GpuState& gpu) const;
 
   const Node& node_;

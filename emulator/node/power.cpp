@@ -31,7 +31,7 @@ void Power::start(const NodeConfig& config, int gpu, double now) {
   sku_index_ = config.sku_index;
   now_ = last_work_ = now;
   cap_watts_ = sku().cap_watts;
-  set_level(PerfLevel::kAuto);
+  limit_clocks_for(PerfLevel::kAuto);
   last_switch_ = -HUGE_VAL;
   busy_sensor_stuck_ = config.fault(FaultKind::kStuckBusySensor, gpu) != nullptr;
   if (const Fault* stuck = config.fault(FaultKind::kStuckClock, gpu)) {
@@ -136,20 +136,30 @@ void Power::limit_engine(ClockRange limits) {
   engine_limits_ = limits;
 }
 
-bool Power::set_level(PerfLevel level) {
-  const bool pinned = level == PerfLevel::kLow || level == PerfLevel::kHigh;
-  if (pinned && sku().is(Generation::kMi300)) return false;
-  if (level == PerfLevel::kDeterminism && !sku().since(Generation::kMi200)) return false;
-  level_ = level;
-  if (level == PerfLevel::kManual) return true;  // keeps the limits that it finds
-
+void Power::limit_clocks_for(PerfLevel level) {
   const auto limits_of = [level](const std::vector<unsigned>& levels) {
     return ClockRange{level == PerfLevel::kHigh ? levels.back() : levels.front(),
                       level == PerfLevel::kLow ? levels.front() : levels.back()};
   };
-  custom_ = edited_ = full_range();
-  limit_engine(limits_of(sku().engine_mhz));
-  if (!pinned || !sku().since(Generation::kMi100)) memory_limits_ = limits_of(sku().memory_mhz);
+  custom_ = limits_of(sku().engine_mhz);
+  limit_engine(custom_);
+  if (level == PerfLevel::kAuto || !sku().since(Generation::kMi100)) {
+    memory_limits_ = limits_of(sku().memory_mhz);
+  }
+}
+
+bool Power::set_level(PerfLevel level) {
+  if (level == level_) return true;
+  // The driver lifts this limit first, and so even for a level that it then refuses.
+  if (level_ == PerfLevel::kDeterminism && sku().since(Generation::kMi200)) {
+    custom_.high = full_range().high;
+    limit_engine(custom_);
+  }
+  const bool pinned = level == PerfLevel::kLow || level == PerfLevel::kHigh;
+  if (pinned && sku().is(Generation::kMi300)) return false;
+  if (level == PerfLevel::kDeterminism && sku().is(Generation::kMi100)) return false;
+  level_ = level;
+  if (!takes_custom_range()) limit_clocks_for(level);  // the others keep the limits that they find
   return true;
 }
 
@@ -181,19 +191,21 @@ bool Power::edit_range(bool upper, unsigned mhz) {
 }
 
 bool Power::commit_range() {
-  ClockRange range = edited_;
+  if (!takes_custom_range()) return false;
+  if (edited_.low == 0) edited_.low = custom_.low;
+  if (edited_.high == 0) edited_.high = custom_.high;
+  return put_in_force(edited_);
+}
+
+bool Power::reset_range() { return takes_custom_range() && put_in_force(full_range()); }
+
+bool Power::put_in_force(ClockRange range) {
   if (level_ == PerfLevel::kDeterminism) range.low = full_range().low;
-  if (!takes_custom_range() || range.low > range.high) return false;
+  if (range.low > range.high) return false;
   if (level_ == PerfLevel::kManual && range.low == range.high) return false;
   custom_ = range;
   limit_engine(range);
   return true;
-}
-
-bool Power::reset_range() {
-  if (!takes_custom_range()) return false;
-  edited_ = full_range();
-  return commit_range();
 }
 
 void Power::set_cap_watts(unsigned watts) {

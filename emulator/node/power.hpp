@@ -69,6 +69,8 @@ class Power {
   unsigned resting_mhz() const;
   unsigned nearest_level_below(double mhz) const;
   void limit_engine(ClockRange limits);
+  void limit_clocks_for(PerfLevel level);
+  bool put_in_force(ClockRange range);
 
   size_t sku_index_;
   unsigned stuck_mhz_;
@@ -88,7 +90,7 @@ class Power {
   ClockRange engine_limits_;
   ClockRange memory_limits_;
   ClockRange custom_;
-  ClockRange edited_;
+  ClockRange edited_;  // it outlasts every change of level; 0 for an end that was never set
   unsigned cap_watts_;
 };
 

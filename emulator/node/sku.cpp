@@ -41,7 +41,8 @@ std::span<const Sku> skus() {
   // clang-format off
   static const auto& table = *new std::vector<Sku>{
     // name, product, chip, device id, revision, dies, XCDs, CUs, GiB, GB/s,
-    //   engine levels, memory levels, idle MHz, idle W, cap W, hive size, xGMI MB/s
+    //   engine levels, memory levels, idle MHz, idle W, cap W, hive size, xGMI MB/s,
+    //   xGMI to the host, shared memory
     {"mi25", "Radeon Instinct MI25", kGfx900, 0x6860, 0x01, 1, 1, 64, 16, 385,
        {852, 991, 1138, 1269, 1348, 1399, 1440, 1500}, {167, 500, 800, 945}, 852, 8, 220, 1, 0},
     {"ssg", "Radeon Pro SSG", kGfx900, 0x6862, 0x00, 1, 1, 64, 16, 385,
@@ -62,9 +63,9 @@ std::span<const Sku> skus() {
     {"mi250", "AMD Instinct MI250", kGfx90a, 0x740c, 0x01, 2, 1, 104, 64, 1330,
        {500, 1700}, {400, 700, 1200, 1600}, 800, 90, 560, 16, 50000},
     {"mi250x", "AMD Instinct MI250X", kGfx90a, 0x7408, 0x00, 2, 1, 110, 64, 1330,
-       {500, 1700}, {400, 700, 1200, 1600}, 800, 90, 560, 16, 50000},
+       {500, 1700}, {400, 700, 1200, 1600}, 800, 90, 560, 16, 50000, true},
     {"mi300a", "AMD Instinct MI300A", kGfx942, 0x74a0, 0x00, 1, 6, 228, 128, 3650,
-       {500, 2100}, {900, 1100, 1200, 1300}, 132, 110, 550, 4, 128000, true},
+       {500, 2100}, {900, 1100, 1200, 1300}, 132, 110, 550, 4, 128000, true, true},
     {"mi300x", "AMD Instinct MI300X", kGfx942, 0x74a1, 0x00, 1, 8, 304, 192, 4480,
        {500, 2100}, {900, 1100, 1200, 1300}, 132, 150, 750, 8, 64000},
     {"mi325x", "AMD Instinct MI325X", kGfx942, 0x74a5, 0x00, 1, 8, 304, 256, 4900,

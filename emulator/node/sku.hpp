@@ -69,13 +69,15 @@ struct Sku {
   unsigned idle_mhz;
   unsigned idle_watts;
   unsigned cap_watts;
-  unsigned hive_size;  // the most GPUs that xGMI joins
-  unsigned xgmi_mbps;  // between two packages, each way
+  unsigned hive_size;         // the most GPUs that xGMI joins
+  unsigned xgmi_mbps;         // between two packages, each way
+  bool xgmi_to_host = false;  // in place of PCIe
   bool shares_host_memory = false;
 
   bool is(Generation generation) const { return chip.generation == generation; }
   bool since(Generation generation) const { return chip.generation >= generation; }
   bool has_ecc() const { return since(Generation::kVega20); }
+  unsigned queues_per_sdma_engine() const { return is(Generation::kVega10) ? 2 : 8; }
   ThermalLimits thermal_limits() const;
   /// The firmware keeps the last 16 MiB.
   uint64_t vram_bytes() const { return (uint64_t{vram_gib} * 1024 - 16) << 20; }

@@ -34,12 +34,12 @@ bool before(const NodeConfig& config, int gpu) {
 enum RasBlock : uint8_t { kUmc, kSdma, kGfx, kMmhub, kPcieBif = 5, kHdp, kXgmiWafl };
 
 /// Recent drivers take an MI300's errors from the firmware's ACA banks, in files of other names.
-/// Of a GPU in the CPU's package, the driver watches only the engines.
+/// Of a GPU that xGMI joins to the CPU, the driver watches only the engines.
 template <RasBlock kBlock, bool kAca = false>
 bool counts(const NodeConfig& config, int /*gpu*/) {
   const bool is_engine = kBlock == kSdma || kBlock == kGfx || kBlock == kMmhub;
   return config.has_ras() && (config.parameters["ras_mask"] >> kBlock & 1) != 0 &&
-         (is_engine || !config.sku().shares_host_memory) &&
+         (is_engine || !config.sku().xgmi_to_host) &&
          kAca == (config.sku().is(Generation::kMi300) && has_recent_driver(config));
 }
 
@@ -71,6 +71,7 @@ bool store_cap(const Subject& gpu, const Words& words) {
   const int64_t microwatts = parse_integer(words[0]).value_or(-1);
   const int64_t watts = microwatts / 1'000'000;
   if (!gpu.is_primary_die() || microwatts < 0 || watts > gpu.sku().cap_watts) return false;
+  if (watts == 0 && gpu.sku().since(Generation::kMi100)) return true;  // Vega takes its default
   for (unsigned die = 0; die < gpu.sku().dies; ++die) {
     gpu.node.gpu(gpu.gpu + die).power.set_cap_watts(watts > 0 ? watts : gpu.sku().cap_watts);
   }

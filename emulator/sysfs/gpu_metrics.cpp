@@ -72,29 +72,32 @@ std::string metrics_1_3(const Subject& gpu) {
   return table.bytes();
 }
 
-std::string metrics_1_5(const Subject& gpu) {
+std::string metrics_1_7(const Subject& gpu) {
   const Power& power = gpu.power();
-  MetricsTable table(360, 5);
+  MetricsTable table(2208, 7);
   table.set<uint16_t>(4, power.junction_celsius());
   table.set<uint16_t>(6, power.memory_celsius());
   table.set<uint16_t>(10, power.watts());
   table.set<uint16_t>(12, power.busy_percent());
-  table.set<uint64_t>(88, power.joules() * kEnergyUnitsPerJoule);
-  table.set<uint64_t>(96, wall_seconds() * 1e9);
-  table.set<uint32_t>(104, 0);  // throttle status, which the driver never fills in here
-  table.set<uint16_t>(112, gpu.config.host_link(gpu.gpu).lanes);
-  table.set<uint16_t>(114, gpu.config.host_link(gpu.gpu).gigatransfers * 10);
-  table.set<uint64_t>(304, wall_seconds() * 1e8);  // the firmware's clock
+  table.set<uint64_t>(24, power.joules() * kEnergyUnitsPerJoule);
+  table.set<uint64_t>(32, wall_seconds() * 1e9);
+  table.set<uint16_t>(68, gpu.config.host_link(gpu.gpu).lanes);
+  table.set<uint16_t>(70, gpu.config.host_link(gpu.gpu).gigatransfers * 10);
+  const std::vector<bool> ports = gpu.config.xgmi_ports(gpu.gpu);
+  for (size_t port = 0; port < ports.size(); ++port)
+    table.set<uint16_t>(264 + 2 * port, ports[port]);
+  table.set<uint64_t>(288, wall_seconds() * 1e8);  // the firmware's clock
   for (size_t xcd = 0; xcd < gpu.sku().xcds; ++xcd)
-    table.set<uint16_t>(312 + 2 * xcd, power.engine_mhz());
-  table.set<uint16_t>(352, power.memory_mhz());
+    table.set<uint16_t>(296 + 2 * xcd, power.engine_mhz());
+  table.set<uint16_t>(336, power.memory_mhz());
+  table.set<uint16_t>(338, gpu.config.partitions);
   return table.bytes();
 }
 
 }  // namespace
 
 std::string show_gpu_metrics(const Subject& gpu) {
-  return gpu.sku().is(Generation::kMi300) ? metrics_1_5(gpu) : metrics_1_3(gpu);
+  return gpu.sku().is(Generation::kMi300) ? metrics_1_7(gpu) : metrics_1_3(gpu);
 }
 
 }  // namespace gpuqual::vnode

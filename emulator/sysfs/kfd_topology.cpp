@@ -11,6 +11,10 @@ constexpr uint32_t kCoherentHostAccess = 0x10000000;
 // There is no debugger here. The runtime would expect a queue's errors by way of its interface.
 constexpr uint32_t kDebuggerFirmware = 0x20000000;
 
+// The weights of xGMI links.
+constexpr unsigned kHop = 15;
+constexpr unsigned kHopWithinDevice = 13;
+
 struct XgmiRoute {
   unsigned weight;
   unsigned least_mbps = 0;
@@ -19,8 +23,6 @@ struct XgmiRoute {
 
 /// The driver gives no bandwidth before MI200, nor for a route of more than one hop.
 XgmiRoute xgmi_route(const NodeConfig& config, int from, int to) {
-  constexpr unsigned kHop = 15;
-  constexpr unsigned kHopWithinDevice = 13;
   const unsigned mbps = config.xgmi_mbps(from, to);
   if (config.device_of(from) == config.device_of(to)) return {kHopWithinDevice, mbps, mbps};
   if (config.partitions > 1) return {2 * kHopWithinDevice + kHop};
@@ -29,13 +31,24 @@ XgmiRoute xgmi_route(const NodeConfig& config, int from, int to) {
   return {kHop, config.sku().xgmi_mbps, mbps};
 }
 
+/// KFD makes a hive of its own of a lone device that has partitions, or xGMI to the host.
+uint64_t kfd_hive_id(const NodeConfig& config, int gpu) {
+  const bool is_own_hive =
+      config.hive_id(gpu) == 0 && (config.partitions > 1 || config.sku().xgmi_to_host);
+  return is_own_hive ? config.pci(gpu).bus << 8 : config.hive_id(gpu);
+}
+
 /// Writes the links of one node, and counts them.
 class LinkWriter {
  public:
   LinkWriter(const Folder& node, size_t number)
       : direct_(node / "io_links"), indirect_(node / "p2p_links"), from_(number) {}
 
-  void add_pcie(size_t to, const Sku& sku, bool atomics = true) {
+  void add_host_link(size_t to, const Sku& sku, bool atomics = true) {
+    if (sku.shares_host_memory) {
+      return add_xgmi(to, {kHopWithinDevice, kWithinDeviceMbps, kWithinDeviceMbps});
+    }
+    if (sku.xgmi_to_host) return add_xgmi(to, {kHop, sku.xgmi_mbps, sku.xgmi_mbps});
     add(direct_ / direct_count_++, kPcie, to, 20, 312, sku.chip.pcie_gigatransfers * 2000,
         (from_ == 0 ? kNonCoherent : kEnabled) | (atomics ? 0 : kNoAtomics));
   }
@@ -88,9 +101,10 @@ void write_memory_bank(const Folder& node, HeapType heap, uint64_t bytes, unsign
 }
 
 void write_host_node(const Folder& node, const NodeConfig& config) {
+  const std::vector<int> order = config.probe_order();
   LinkWriter links(node, 0);
-  for (size_t number = 1; number <= config.probe_order().size(); ++number) {
-    links.add_pcie(number, config.sku());
+  for (size_t number = 1; number <= order.size(); ++number) {
+    links.add_host_link(number, config.sku());
   }
   node.put("gpu_id", 0);
   node.put("name", "");
@@ -103,9 +117,11 @@ void write_host_node(const Folder& node, const NodeConfig& config) {
                         {"io_links_count", links.direct_count()}};
   for (const char* key :
        {"p2p_links_count", "cpu_core_id_base", "simd_id_base", "gfx_target_version", "vendor_id",
-        "device_id", "location_id", "domain", "drm_render_minor", "hive_id"}) {
+        "device_id", "location_id", "domain", "drm_render_minor"}) {
     properties.emplace_back(key, 0);
   }
+  const bool is_in_hive = config.sku().xgmi_to_host && !order.empty();
+  properties.emplace_back("hive_id", is_in_hive ? kfd_hive_id(config, order.back()) : 0);
   properties.emplace_back("max_engine_clk_ccompute", kCpuMhz);
   node.put(properties);
 }
@@ -129,7 +145,7 @@ LinkWriter write_gpu_links(const Folder& node, const NodeConfig& config, size_t 
   const std::vector<int> order = config.probe_order();
   const int gpu = order[position];
   LinkWriter links(node, position + 1);
-  links.add_pcie(0, config.sku(), !config.fault(FaultKind::kNoPcieAtomics, gpu));
+  links.add_host_link(0, config.sku(), !config.fault(FaultKind::kNoPcieAtomics, gpu));
   for (size_t other = 0; other < order.size(); ++other) {
     if (other == position) continue;
     if (config.xgmi_mbps(gpu, order[other]) > 0) {
@@ -147,8 +163,6 @@ void write_gpu_node(const Folder& node, const NodeConfig& config, size_t positio
   const Chip& chip = sku.chip;
   const LinkWriter links = write_gpu_links(node, config, position);
   const unsigned location = config.pci(gpu).bus << 8;
-  // KFD makes the partitions of a lone device a hive of their own.
-  const bool is_own_hive = config.hive_id(gpu) == 0 && config.partitions > 1;
   node.put("gpu_id", NodeConfig::kfd_id(gpu));
   node.put("name", chip.kfd_name);
   write_memory_bank(node,
@@ -180,16 +194,16 @@ void write_gpu_node(const Folder& node, const NodeConfig& config, size_t positio
       {"location_id", location | gpu % config.partitions},
       {"domain", config.pci(gpu).domain},
       {"drm_render_minor", kFirstRenderMinor + config.card(gpu).value()},
-      {"hive_id", is_own_hive ? location : config.hive_id(gpu)},
-      {"num_sdma_engines", 2},
-      {"num_sdma_xgmi_engines", (chip.xgmi_sdma_engines + 2) * config.xcds() / sku.xcds - 2},
-      {"num_sdma_queues_per_engine", sku.is(Generation::kVega10) ? 2 : 8},
-      {"num_cp_queues", 24},
+      {"hive_id", kfd_hive_id(config, gpu)},
+      {"num_sdma_engines", kSdmaEngines},
+      {"num_sdma_xgmi_engines", config.xgmi_sdma_engines()},
+      {"num_sdma_queues_per_engine", sku.queues_per_sdma_engine()},
+      {"num_cp_queues", kComputeQueueSlots},
       {"max_engine_clk_fcompute", sku.engine_mhz.back()},
       {"local_mem_size", 0},
       {"fw_version", config.mec_firmware(gpu)},
       {"capability",
-       (chip.capability & ~kDebuggerFirmware) | (sku.shares_host_memory ? kCoherentHostAccess : 0)},
+       (chip.capability & ~kDebuggerFirmware) | (sku.xgmi_to_host ? kCoherentHostAccess : 0)},
       {"debug_prop", sku.is(Generation::kMi300) ? 1511 : 470},
       {"sdma_fw_version", chip.sdma_firmware},
       {"unique_id", config.unique_id(gpu)},

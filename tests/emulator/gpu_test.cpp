@@ -124,6 +124,30 @@ TEST_F(Mi210, WithoutXnackOnlyAPrefetchMovesPages) {
   EXPECT_LT(outcome["after_prefetch_us"], 10);
 }
 
+TEST_F(Mi210, WithoutXnackAGpuOutsideTheHiveKeepsPagesOnTheHost) {
+  EXPECT_LT(run_on("2xmi210", "probe migrate")["after_prefetch_us"], 10);
+  EXPECT_GT(with("xgmi-down", "probe migrate")["after_prefetch_us"], 100);
+  EXPECT_LT(with("xgmi-down", "HSA_XNACK=1 probe migrate")["after_prefetch_us"], 10);
+}
+
+TEST_F(Mi210, TooManyQueuesAreLogged) {
+  const std::string script = " probe streams; echo logged $(grep -c oversubscribed /dev/kmsg)";
+  EXPECT_EQ(run_on("mi210", script)["logged"], 0);
+  EXPECT_EQ(run_on("mi210", "GPU_MAX_HW_QUEUES=32" + script)["logged"], 1);
+}
+
+TEST(Mi25, ProcessesShareFourCopyQueues) {
+  if (!has_code_for("gfx900")) GTEST_SKIP() << "not built for gfx900";
+  const Outcome outcome = run_on("mi25", R"(
+      for _ in 1 2; do grep -m1 stopping <(exec probe copies stop); done
+      echo before $(grep -c 'No more SDMA' /dev/kmsg); probe copies
+      echo after $(grep -c 'No more SDMA' /dev/kmsg)
+      kill -KILL $(ls /sys/class/kfd/kfd/proc))");
+  EXPECT_EQ(outcome["before"], 0) << outcome;
+  EXPECT_GT(outcome["after"], 0);
+  EXPECT_EQ(outcome["wrong_after_copies"], 0);  // the runtime falls back on a kernel
+}
+
 TEST_F(Mi210, XnackRefused) {
   EXPECT_THAT(run_on("mi210", "HSA_XNACK=1 probe identify").output, HasSubstr(":xnack+"));
   EXPECT_THAT(with("xnack-refused", "HSA_XNACK=1 probe identify").output, HasSubstr(":xnack-"));

@@ -57,7 +57,7 @@ TEST(Power, ACapHoldsPowerDownByTheClock) {
 
 TEST(Power, EachSkuHasItsOwnControls) {
   EXPECT_FALSE(idle_gpu("mi300x").set_level(PerfLevel::kLow));
-  EXPECT_FALSE(idle_gpu("mi25").set_level(PerfLevel::kDeterminism));
+  EXPECT_FALSE(idle_gpu("mi100").set_level(PerfLevel::kDeterminism));
 
   Power power = idle_gpu("mi210");
   EXPECT_FALSE(power.force_engine_levels(0, 0));
@@ -68,6 +68,19 @@ TEST(Power, EachSkuHasItsOwnControls) {
   EXPECT_EQ(power.working_mhz(), 500);
   EXPECT_TRUE(power.set_level(PerfLevel::kAuto));
   EXPECT_EQ(power.working_mhz(), 1700);
+}
+
+TEST(Power, APinnedLevelShowsInTheRangeAndAnEditOutlastsIt) {
+  Power power = idle_gpu("mi210");
+  power.set_level(PerfLevel::kManual);
+  EXPECT_TRUE(power.edit_range(true, 1200));
+  power.set_level(PerfLevel::kLow);
+  EXPECT_EQ(power.custom_range(), (ClockRange{500, 500}));
+  power.set_level(PerfLevel::kAuto);
+  power.set_level(PerfLevel::kManual);
+  EXPECT_EQ(power.working_mhz(), 1700);
+  EXPECT_TRUE(power.commit_range());
+  EXPECT_EQ(power.working_mhz(), 1200);
 }
 
 TEST(Power, AStuckClockIgnoresLoad) {

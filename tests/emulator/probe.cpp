@@ -363,6 +363,16 @@ void compute_everywhere() {
   report("gpus_that_compute", right);
 }
 
+void use_many_streams() {
+  uint32_t* const words = on_device(4096);
+  for (int count = 0; count < 32; ++count) {
+    hipStream_t stream = nullptr;
+    check(hipStreamCreate(&stream));
+    check(hipMemsetAsync(words, 0, 4096, stream));
+  }
+  finish();
+}
+
 void stay_loaded() {
   uint32_t* const flag = pinned(4);
   auto* const products = pinned<float>(kBytes);
@@ -408,6 +418,7 @@ const std::map<std::string, std::function<void()>>& steps() {
       {"buffers", fill_separate_buffers},
       {"send", [] { send_between(0, 1); }},
       {"receive", [] { send_between(1, 0); }},
+      {"streams", use_many_streams},
       {"heat", stay_loaded},
       {"everywhere", compute_everywhere},
       {"stop", [] { report("stopping", 1), pause(); }},

@@ -22,6 +22,27 @@ TEST(Sysfs, LooksLikeTheRealThing) {
             "amdgpu\ncharacter special file e2:81\n644\n-1\n");
 }
 
+TEST(Sysfs, NoSpellingOfAPathReachesTheHostsFile) {
+  for (const char* script :
+       {"cd /proc; cat cmdline", "cd /; cat ./proc/cmdline", "cat /sys/../proc/sys/../cmdline",
+        "uniq /proc/cmdline", "cd $GPUQUAL_STATE_DIR; ln -s /proc host; cat host/cmdline",
+        "find /proc -maxdepth 1 -name cmdline -execdir cat {} +"}) {
+    EXPECT_EQ(run_on("mi25", script).output, "BOOT_IMAGE=/vmlinuz root=/dev/sda2 ro iommu=pt\n")
+        << script;
+  }
+  EXPECT_EQ(run_on("mi25", "cd /dev; test -c kfd && cd ../sys && ls class/drm").output,
+            "card0\nrenderD128\n");
+}
+
+TEST(Sysfs, SomeGpusReachTheHostOverXgmi) {
+  const std::string script = R"(cd /sys/class/kfd/kfd/topology/nodes
+      grep -hE '^(type|weight|max_bandwidth|flags|hive_id)' 1/io_links/0/properties [01]/properties |
+        cut -d' ' -f2 | xargs)";
+  EXPECT_EQ(run_on("mi300a", script).output, "11 13 819200 1 512 512\n");
+  EXPECT_THAT(run_on("mi250x", script).output, testing::StartsWith("11 15 50000 1 "));
+  EXPECT_THAT(run_on("mi250", script).output, testing::StartsWith("2 20 32000 1 0 "));
+}
+
 TEST(Sysfs, HasTheTopologyOfARealMi210) {
   const char* const data = std::getenv("GPUQUAL_FIELD_DATA");
   if (!data) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
