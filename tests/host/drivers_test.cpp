@@ -73,6 +73,49 @@ TEST(VirtualFunction, HasNoReplaysOfItsOwn) {
   EXPECT_THAT(read_amdgpu_counters(device.gpu, device.root.path()), IsEmpty());
 }
 
+TEST(VirtualFunction, AReadOnlyControlIsRefusedAndNeedsNoRoot) {
+  const FakeDevice device;
+  std::filesystem::permissions(device.path(FakeDevice::kCap), std::filesystem::perms::owner_read);
+  EXPECT_THROW(ControlFiles(device.path(""), true).apply({.cap_watts = 200}), SettingRefused);
+  EXPECT_EQ(device.read(FakeDevice::kCap), "300000000\n");
+}
+
+TEST(Mi250x, IsNotBlamedForReachingTheHostOverXgmi) {
+  const FinishedRun run({"--virtual", "4xmi250x", "--level", "health"});
+  EXPECT_THAT(run.report.findings(), IsEmpty());
+  EXPECT_EQ(run.report.json["gpus"][0]["xgmi_gbs"]["host"], 50);
+  EXPECT_THAT(run.report.result("Ras.NoUncorrectableErrors", 0, nullptr)["notes"].dump(),
+              HasSubstr("errors of its memory"));
+}
+
+TEST(ClockTable, ALineThatIsNoLevelDoesNotEndTheMonitor) {
+  for (const std::string text : {R"(S: 133Mhz *\n0: 500Mhz\n1: 1700Mhz\n)", R"(unavailable\n)"}) {
+    const LiveNode node({"mi210"});
+    node.shell(R"(table=$GPUQUAL_STATE_DIR/..$(realpath $gpu)/pp_dpm_sclk; rm $table; printf ')" +
+               text + "' >$table");
+    const FinishedRun run({"--filter", "Telemetry.Answers"}, node.environment());
+    EXPECT_THAT(run.report.findings(), IsEmpty()) << text;
+    EXPECT_THAT(run.folder.read("events.jsonl"),
+                HasSubstr(text.starts_with('S') ? R"("sclk_mhz":133)" : R"("sclk_mhz":800)"));
+  }
+}
+
+// AMD advises this setting for the MI300X, whose driver lifts the limit even as it refuses `low`.
+TEST(ClockLimit, OfDeterminismComesBackAfterARefusedLevel) {
+  const LiveNode node({"mi300x"});
+  node.shell(R"(cd $gpu; echo perf_determinism >power_dpm_force_performance_level
+                echo s 1 1900 >pp_od_clk_voltage; echo c >pp_od_clk_voltage)");
+  const std::string limit = "sed -n 3p $gpu/pp_od_clk_voltage";
+  node.shell("! echo low >$gpu/power_dpm_force_performance_level");
+  EXPECT_THAT(node.shell(limit), HasSubstr("2100Mhz"));
+
+  node.shell(R"(cd $GPUQUAL_STATE_DIR; echo '{"version": 1, "boot_id": "", "pci": "0000:03:00.0",
+      "stepless": true, "original": {"level": "perf_determinism", "clock_limit_mhz": 1900}}' \
+      >0000:03:00.0.json)");
+  node.shell("'" GPUQUAL_BINARY_DIR "/bin/gpuqual' restore");
+  EXPECT_THAT(node.shell(limit), HasSubstr("1900Mhz"));
+}
+
 TEST(ClockLimit, IsReadFromTheRangeWhereTheTableShowsTheHardwares) {
   const FakeDevice device;
   device.write(FakeDevice::kLevel, "perf_determinism\n");
