@@ -1,6 +1,8 @@
 // Passive checks of how the GPUs are set up and attached. The rules are in fixtures/node/.
 #include "fixtures/check/check.hpp"
 #include "fixtures/node/audit.hpp"
+#include "fixtures/telemetry/xgmi_status.hpp"
+#include "reports/json.hpp"
 #include "reports/text.hpp"
 
 namespace gpuqual {
@@ -45,6 +47,14 @@ void report_for_selected(Check& check, const Audit& audit) {
   report_audit(check, audit.concerning(check.gpus()));
 }
 
+// A GPU that does not answer is the concern of Telemetry.Answers.
+std::optional<int> ask_links_up(Check& check, const Gpu& gpu) try {
+  const Json count = check.monitor().call("xgmi-links", gpu.index, nullptr);
+  return count.is_null() ? std::nullopt : std::optional(count.get<int>());
+} catch (const MonitorTimeout&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 #define GPUQUAL_INVENTORY_CHECK(Name, kind, text)                                          \
@@ -73,7 +83,9 @@ GPUQUAL_INVENTORY_CHECK(PcieLinks, "pcie-downtrain",
 }
 
 GPUQUAL_INVENTORY_CHECK(XgmiLinks, "xgmi", "xGMI hives have all their GPUs and links") {
-  report_for_selected(check, audit_xgmi(amd_node(check)));
+  Audit audit = audit_xgmi(amd_node(check));
+  audit_live_xgmi(audit, check.node(), [&](const Gpu& gpu) { return ask_links_up(check, gpu); });
+  report_for_selected(check, audit);
 }
 
 GPUQUAL_INVENTORY_CHECK(BarSize, "small-bar",
