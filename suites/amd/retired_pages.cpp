@@ -22,10 +22,11 @@ GPUQUAL_CHECK(Ras, RetiredPages,
   const std::string count =
       fmt::format("{} pages are retired; the driver's threshold is {}", pages->total(), *threshold);
   check.note("retired pages", count);
+  const auto by_rows = reserved_rows_threshold(gpu);
   // From nine tenths on, the driver itself warns.
-  if (check.expect(10 * pages->total() < 9 * *threshold, count, gpu.device_pci()) &&
-      pages->total() >= kReservedRowsThreshold && gpu.gfx >= "gfx90a") {
-    check.warn(fmt::format("{}, but that of newer drivers is {}", count, kReservedRowsThreshold),
+  if (check.expect(10 * pages->total() < 9 * *threshold, count, gpu.device_pci()) && by_rows &&
+      pages->total() >= *by_rows) {
+    check.warn(fmt::format("{}, but that of newer drivers is {}", count, *by_rows),
                gpu.device_pci());
   }
   if (pages->total() > 0 && !tells_page_states(check.node())) {

@@ -82,6 +82,12 @@ TEST_F(MadeUpGpu, TheThresholdFollowsTheDriverAndItsParameter) {
   EXPECT_EQ(threshold("6.16.6", "-2"), 655);
   EXPECT_EQ(threshold("6.8.5", "40"), 40);
   EXPECT_EQ(threshold("6.8.5", "0"), std::nullopt);
+  const sysfs::Path device = sysfs::pci_device(gpu_.pci, root_.path());
+  for (const auto& [part, number] :
+       {std::pair{"major", "13"}, {"minor", "0"}, {"revision", "14"}}) {
+    root_.write(device / "ip_discovery/die/0/MP0/0" / part, number);
+  }
+  EXPECT_EQ(threshold("6.16.6", "-1"), 256);
   EXPECT_FALSE(tells_page_states({.versions = {{"kernel", "6.1.0-18-amd64"}}}));
 }
 
