@@ -41,6 +41,8 @@ TEST(DriverVersion, MayLagByWhatAmdTests) {
   EXPECT_FALSE(why_driver_is_too_old({6, 2, 4}, {6, 1}));
   EXPECT_TRUE(why_driver_is_too_old({6, 1, 5}, {6, 1}));
   EXPECT_FALSE(why_driver_is_too_old({6, 12, 12}, {7, 2}));
+  EXPECT_TRUE(why_driver_is_too_old({6, 10, 5}, {7, 1}));
+  EXPECT_THAT(why_driver_is_too_old({6, 10, 5}, {7, 2}).value_or(""), HasSubstr("at least 4 "));
   EXPECT_FALSE(why_driver_is_too_old({7, 3}, {5, 2}));
 }
 
