@@ -30,29 +30,42 @@ set_one() {
   case $1 in
     *_seconds) valid='[1-9][0-9]{0,5}' ;;
     on_*) valid='log|fail' && set -- "$1" "${2,,}" ;;
-    # Slurm's lists, such as gpu[01-16] or a,b, would match no node and so turn the hooks off.
-    nodes) valid='[^,]+' && [[ $2 =~ \[[^]]*[0-9]{2} ]] && return 1 ;;
+    # Slurm's lists, such as gpu[01-16] or a,b, would match no node and so turn the hooks off. So
+    # would a word processor's quotes and dashes.
+    nodes) valid='[^,]+' && [[ $2 =~ \[[^]]*[0-9]{2}|[^[:print:][:blank:]] ]] && return 1 ;;
     path | reports | slurm_gpus) valid='.+' ;;
   esac
   [[ -n ${settings[$1]+known} && $2 =~ ^($valid)$ ]] && settings[$1]=$2
 }
 
-# The file is read, never run. Dropping these bytes makes UTF-16 and CRLF read like plain text.
+# bare_value TEXT: without the spaces and quotes around it, and the comment after it.
+bare_value() {
+  local quoted="^\s*(\"([^\"]*)\"|'([^']*)')\s*(#.*)?$" spaced='^\s*(.*\S)?'
+  if [[ $1 =~ $quoted ]]; then
+    printf %s "${BASH_REMATCH[2]}${BASH_REMATCH[3]}"
+  elif [[ ${1%%[[:blank:]]#*} =~ $spaced ]]; then
+    printf %s "${BASH_REMATCH[1]}"
+  fi
+}
+
+# The file is read, never run. Dropping these bytes makes UTF-16 read like plain text.
 load_settings() {
   local file=${GPUQUAL_HOOKS_CONF:-/etc/gpuqual/hooks.conf} text line number=0
-  local setting='^\s*(\w+)\s*=\s*(.*\S)?\s*$' comment='^\s*(#|$)' quoted="^[\"'](.*)[\"']$" key value
+  local setting='^\s*(\w+)\s*=(.*)$' comment='^\s*(#|$)' key
   [[ -e $file || -n ${GPUQUAL_HOOKS_CONF-} ]] || return 0
-  if ! text=$(tr -d '\000\r\376\377' 2>/dev/null <"$file"); then
+  if ! text=$(tr -d '\000\376\377' 2>/dev/null <"$file"); then
     conclude error "cannot read $file"
     return 1
   fi
+  text=${text//$'\r\n'/$'\n'}
+  text=${text//$'\r'/$'\n'}
+  text=${text//$'\xc2\xa0'/ } # no-break spaces, as in text copied from a web page
   while IFS= read -r line; do
     number=$((number + 1))
     [[ $line =~ $comment ]] && continue
     if [[ $line =~ $setting ]]; then
-      key=${BASH_REMATCH[1],,} value=${BASH_REMATCH[2]}
-      [[ $value =~ $quoted ]] && value=${BASH_REMATCH[1]}
-      set_one "$key" "$value" && continue
+      key=${BASH_REMATCH[1],,}
+      set_one "$key" "$(bare_value "${BASH_REMATCH[2]}")" && continue
     fi
     conclude error "unknown setting or bad value in $file, line $number: $line"
     return 1
