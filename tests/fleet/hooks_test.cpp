@@ -159,6 +159,22 @@ TEST_F(Hooks, SettingsReadAlikeInAnyEncoding) {
   EXPECT_THAT(node_.calls("gpuqual"), AllOf(SizeIs(2), testing::Each(HasSubstr(" --filter * "))));
 }
 
+TEST_F(Hooks, SettingsReadAlikeAsPeopleTypeThem) {
+  gpuqual_that(kFails);
+  const std::string own = node_.read("hooks.conf");
+  for (const char* lines : {"# note\rnodes = n*\roptions = --expect mi210\r",
+                            "nodes =\u00a0n*\noptions = --expect\u00a0mi210\n",
+                            "nodes = 'n*' # all\noptions = --expect mi210  # as bought\n"}) {
+    node_.write("hooks.conf", own + lines);
+    EXPECT_EQ(plugin().code, 1) << lines;
+  }
+  EXPECT_THAT(node_.calls("gpuqual"),
+              AllOf(SizeIs(3), testing::Each(HasSubstr(" --expect mi210 --level health"))));
+
+  node_.write("hooks.conf", own + "nodes = \u201cn*\u201d\n");
+  EXPECT_EQ(plugin().code, 2);
+}
+
 TEST_F(Hooks, AMistakeInTheSettingsIsNamed) {
   set("helth_seconds = 5");
   const Outcome outcome = health_check();
