@@ -139,7 +139,7 @@ TEST_F(Mi210, TooManyQueuesAreLogged) {
 TEST(Mi25, ProcessesShareFourCopyQueues) {
   if (!has_code_for("gfx900")) GTEST_SKIP() << "not built for gfx900";
   const Outcome outcome = run_on("mi25", R"(
-      for _ in 1 2; do grep -m1 stopping <(exec probe copies stop); done
+      for _ in 1 2; do grep -m1 stopping <(probe copies stop); done
       echo before $(grep -c 'No more SDMA' /dev/kmsg); probe copies
       echo after $(grep -c 'No more SDMA' /dev/kmsg)
       kill -KILL $(ls /sys/class/kfd/kfd/proc))");
