@@ -1,4 +1,5 @@
-// The five STREAM kernels. At the full budget they do the work that AMD's floors are set for.
+// The five STREAM kernels. At the full budget their arrays are those that AMD's floors are set for.
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -7,11 +8,24 @@
 #include "fixtures/workloads/fastest_shape.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
 #include "kernels/stream.hpp"
+#include "kernels/vram_patterns.hpp"
 
 namespace gpuqual {
 namespace {
 
 using kernels::StreamOp;
+
+constexpr const char* kBestOnUniformData = "best on uniform data";
+
+// What BabelStream's arrays start with.
+constexpr double kUniformA = 0.1;
+constexpr double kUniformB = 0.2;
+
+kernels::RegularPattern everywhere(double value) { return {std::bit_cast<uint64_t>(value)}; }
+
+uint64_t* stream_words(const Buffer<double>& values) {
+  return reinterpret_cast<uint64_t*>(values.data());
+}
 
 struct StreamInputs {
   StreamInputs(Check& check, bool with_b)
@@ -28,6 +42,11 @@ struct StreamInputs {
     return fitting - fitting % kernels::kStreamGranule;
   }
 
+  void make_uniform() const {
+    HIP_CHECK(fill_pattern(stream_words(a), count, everywhere(kUniformA)));
+    HIP_CHECK(fill_pattern(stream_words(b), count, everywhere(kUniformB)));
+  }
+
   size_t count;
   uint64_t seed_a;
   uint64_t seed_b;
@@ -35,9 +54,25 @@ struct StreamInputs {
   Buffer<double> b{count};
 };
 
-void measure_bandwidth(Check& check, const char* name, size_t bytes, const TimedKernel& kernel) {
-  measure_rate(check, "bandwidth", 1e-9 * bytes, "GB/s", time_verified(check, kernel),
-               stream_limit(check.gpu(), name));
+// AMD's floors are for the best of 49 single launches on uniform data, which draws less power. A
+// median on random data that reaches one has done more; one that does not is measured that way too.
+void measure_bandwidth(Check& check, const char* name, const StreamInputs& in, int arrays,
+                       const TimedKernel& kernel,
+                       const std::function<Comparison()>& compare_uniform) {
+  const double gigabytes = 1e-9 * arrays * in.a.bytes();
+  const Timing timing = time_verified(check, kernel);
+  const std::optional<Limit> limit = stream_limit(check.gpu(), name);
+  if (!limit || !limit->is_for_babelstream || check.has_site_floor("bandwidth") ||
+      gigabytes / timing.seconds >= limit->fail_below) {
+    return measure_rate(check, "bandwidth", gigabytes, "GB/s", timing, limit);
+  }
+  in.make_uniform();
+  const Timing uniform =
+      time_verified(check, {kernel.poison, kernel.enqueue, compare_uniform}, {100ms, 49, 1});
+  const double best = gigabytes / uniform.least_seconds;
+  measure_rate(check, "bandwidth", gigabytes, "GB/s", timing,
+               limit_of_median(*limit, best, check.xnack()));
+  check.measure(kBestOnUniformData, best, "GB/s");
 }
 
 void check_stream_kernel(Check& check, const char* name, StreamOp op) {
@@ -61,33 +96,38 @@ void check_stream_kernel(Check& check, const char* name, StreamOp op) {
             });
             return all.passed() ? compare_sample(out, reference, in.seed_a) : all;
           }};
-  measure_bandwidth(check, name, arrays_touched(op) * out.bytes(), kernel);
+  measure_bandwidth(check, name, in, arrays_touched(op), kernel, [&] {
+    const auto expected = everywhere(apply(op, kUniformA, kUniformB));
+    return compare_on_gpu(in.count, [&](kernels::WordCheck* counts) {
+      return check_pattern(stream_words(out), in.count, expected, counts);
+    });
+  });
 }
 
 }  // namespace
 
 GPUQUAL_CHECK(Bandwidth, Copy, .purpose = "HBM bandwidth of c = a", .finding = "slow-memory",
-              .measures = {"bandwidth"}, .seconds = 0.4) {
+              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "copy", StreamOp::kCopy);
 }
 
 GPUQUAL_CHECK(Bandwidth, Mul, .purpose = "HBM bandwidth of c = s a", .finding = "slow-memory",
-              .measures = {"bandwidth"}, .seconds = 0.4) {
+              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "mul", StreamOp::kMul);
 }
 
 GPUQUAL_CHECK(Bandwidth, Add, .purpose = "HBM bandwidth of c = a + b", .finding = "slow-memory",
-              .measures = {"bandwidth"}, .seconds = 0.4) {
+              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "add", StreamOp::kAdd);
 }
 
 GPUQUAL_CHECK(Bandwidth, Triad, .purpose = "HBM bandwidth of c = a + s b", .finding = "slow-memory",
-              .measures = {"bandwidth"}, .seconds = 0.4) {
+              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "triad", StreamOp::kTriad);
 }
 
 GPUQUAL_CHECK(Bandwidth, Dot, .purpose = "HBM bandwidth of a dot product", .finding = "slow-memory",
-              .measures = {"bandwidth"}, .seconds = 0.4) {
+              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   const StreamInputs in(check, true);
   const int cus = check.gpu().compute_units;
   Buffer<double> sums(size_t{kernels::kMostDotBlocksPerCu} * cus);
@@ -100,17 +140,18 @@ GPUQUAL_CHECK(Bandwidth, Dot, .purpose = "HBM bandwidth of a dot product", .find
   check.note("launch shape", fmt::format("{} threads a block, {} blocks", shape.threads, blocks));
 
   const double dot = kernels::dot_reference(in.seed_a, in.seed_b, in.count);
-  // All terms are positive, and neither side adds more than 4096 of them in a row.
-  const Approximately expected{dot, 4096 * std::numeric_limits<double>::epsilon() * dot};
-  const auto compare = [&] {
+  const auto compare_with = [&](double sum) {
+    // All terms are positive, and neither side adds more than 4096 of them in a row.
+    const Approximately expected{sum, 4096 * std::numeric_limits<double>::epsilon() * sum};
     const std::vector<double> parts = sums.download(0, blocks);
     const std::vector<double> total(1, std::accumulate(parts.begin(), parts.end(), 0.0L));
     return compare_near(total, [&](size_t) { return expected; });
   };
-  measure_bandwidth(check, "dot", 2 * in.a.bytes(),
+  measure_bandwidth(check, "dot", in, 2,
                     {.poison = [&] { sums.poison(); },
                      .enqueue = [&] { return enqueue(shape); },
-                     .compare = compare});
+                     .compare = [&] { return compare_with(dot); }},
+                    [&] { return compare_with(kUniformA * kUniformB * in.count); });
 }
 
 }  // namespace gpuqual
