@@ -12,4 +12,14 @@ if(TARGET gpuqual-vnode AND "gfx90a" IN_LIST GPUQUAL_GPU_TARGETS)
                    --xnack=off --gtest_filter=Protection.OtherModesCode)
   set_tests_properties(Protection.NoticesALoaderThatAcceptsAnyCode PROPERTIES LABELS unified
     PASS_REGULAR_EXPRESSION "fail: code for XNACK on was loaded with XNACK off")
+
+  add_library(old_kfd MODULE old_kfd.cpp)
+  target_link_libraries(old_kfd PRIVATE gpuqual::hip ${CMAKE_DL_LIBS})
+  add_dependencies(unified-tests old_kfd)
+  add_test(NAME Unified.NamesADriverTooOldForManagedMemory
+           COMMAND gpuqual-vnode mi210 -- sh -c "LD_PRELOAD=\"$0:$LD_PRELOAD\" exec \"$@\""
+                   $<TARGET_FILE:old_kfd> $<TARGET_FILE:gpuqual-suites> --budget=small
+                   --xnack=off --gtest_filter=Unified.FirstTouch)
+  set_tests_properties(Unified.NamesADriverTooOldForManagedMemory PROPERTIES LABELS unified
+    PASS_REGULAR_EXPRESSION "blocked: .* KFD interface is 1.14, and recent ROCm needs 1.15")
 endif()
