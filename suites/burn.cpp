@@ -11,7 +11,7 @@ GPUQUAL_CHECK(Burn, Sustained,
                            "time to settle"},
               .seconds = 70) {
   const Seconds duration(check.options().burn_seconds.value_or(check.by_budget(60, 8)));
-  const auto cool = check.monitor().sample(check.gpu()).sensor("temperature_c");
+  const auto cool = chip_temperature(check);
   BurnLoad load(check);
   check.rendezvous();
   const BurnRecord record = burn(check, load, duration);
