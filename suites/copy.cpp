@@ -2,6 +2,7 @@
 // wrong copies cannot cancel out.
 #include "fixtures/check/check.hpp"
 #include "fixtures/compare/large_buffer.hpp"
+#include "fixtures/workloads/copy_engines.hpp"
 
 namespace gpuqual {
 namespace {
@@ -42,6 +43,7 @@ GPUQUAL_CHECK(Copy, Pageable, .purpose = "Copies to and from malloc memory arriv
 
 GPUQUAL_CHECK(Copy, Pinned, .purpose = "Copies to and from pinned memory arrive intact",
               .finding = "bad-copy", .seconds = 0.3) {
+  note_unused_copy_engines(check);
   check_host_copies(check, Memory::kPinned);
 }
 

@@ -1,4 +1,5 @@
 // The links between GPUs.
+#include "fixtures/workloads/copy_engines.hpp"
 #include "fixtures/workloads/peer_mesh.hpp"
 
 namespace gpuqual {
@@ -16,6 +17,10 @@ bool register_peer_check(const std::string& name, const std::string& by, Mover m
       .seconds = 4};
   return register_check(name, spec, [mover](Check& check) {
     PeerMesh mesh(check, mover);
+    if (mover == Mover::kCopyEngine) {
+      note_unused_copy_engines(check);
+      note_unused_copy_engines(check, "HSA_ENABLE_PEER_SDMA");
+    }
     mesh.measure_pairs();
     mesh.measure_all_to_all();
     mesh.name_suspects();

@@ -1,4 +1,5 @@
 // The first work after idle time. More of the suite is in amd/sleep.cpp.
+#include "fixtures/workloads/copy_engines.hpp"
 #include "fixtures/workloads/wake_up.hpp"
 
 namespace gpuqual {
@@ -7,6 +8,7 @@ namespace gpuqual {
 // pinned to be sure of an SDMA engine: with XNACK on, ROCm 5.2 copies pageable memory by a kernel.
 GPUQUAL_WAKE_CHECK(FirstCopy, "An SDMA copy works after a long gap", 6) {
   WakeUp wake(check);
+  note_unused_copy_engines(check);
   wake.start();
   wake.work_after(wake.long_gap(), first_copy(check, Memory::kPinned));
 }

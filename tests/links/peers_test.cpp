@@ -61,5 +61,13 @@ TEST(PeerFault, ALinkMustEndAtAnotherGpu) {
   }
 }
 
+TEST(CopyEngines, ARunThatIsKeptFromThemSaysSo) {
+  const FinishedRun run({"--virtual", "mi210", "--filter", "Copy.Pinned", "--xnack", "off"},
+                        {{"HSA_ENABLE_SDMA", "0"}});
+  EXPECT_EQ(run.report.result("Copy.Pinned", 0, "off")["status"], "pass");
+  EXPECT_THAT(run.outcome.output,
+              testing::HasSubstr("with HSA_ENABLE_SDMA=0, kernels do the copying"));
+}
+
 }  // namespace
 }  // namespace gpuqual::test
