@@ -150,6 +150,7 @@ std::optional<int> NodeConfig::gpu_with_kfd_id(uint32_t id) const {
 }
 
 bool NodeConfig::xnack_allowed() const {
+  if (has(FaultKind::kVirtualFunction) && sku().is(Generation::kMi200)) return false;
   return !has(FaultKind::kXnackRefused) &&
          (sku().since(Generation::kMi200) || parameters["noretry"] == 0);
 }
