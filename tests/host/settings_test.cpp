@@ -116,6 +116,7 @@ TEST(UserEnvironment, EachMistakeIsExplained) {
            {{{"HSA_OVERRIDE_GFX_VERSION", "10.3.0"}}, "gfx1030 code on GPU 0, which is gfx90a"},
            {{{"HSA_OVERRIDE_GFX_VERSION_1", "9.0.8"}}, "gfx908 code"},
            {{{"HSA_OVERRIDE_GFX_VERSION", "gfx90a"}}, "not a version"},
+           {{{"HIP_LAUNCH_BLOCKING", "1"}, {"AMD_SERIALIZE_COPY", "0"}}, "wait for each command"},
            {{{"HSA_CU_MASK", "0:0-7"}}, "compute units"},
            {{{"GPU_MAX_HW_QUEUES", "64"}}, "24 hardware queues"}}) {
     EXPECT_THAT(mistakes_on_four_gpus(environment), ElementsAre(HasSubstr(words)));
