@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "diagnosis/log_scanner.hpp"
+#include "fixtures/node/pcie.hpp"
 #include "reports/text.hpp"
 
 namespace gpuqual {
@@ -36,7 +37,7 @@ KernelLog::KernelLog(const Inventory& node, const std::vector<Gpu>& tested, Reco
     all_gpus_.push_back(gpu.pci);
     // The driver logs for all partitions under the address of the first.
     const auto shares_it = [&](const Gpu& other) {
-      return other.pci.substr(0, other.pci.rfind('.')) == gpu.pci.substr(0, gpu.pci.rfind('.'));
+      return first_function(other.pci) == first_function(gpu.pci);
     };
     if (std::none_of(tested.begin(), tested.end(), shares_it)) untested_gpus_.push_back(gpu.pci);
   }
@@ -83,7 +84,7 @@ void KernelLog::advance() {
     scanner.feed(records);
     for (const Finding& finding : scanner.findings()) {
       if (!concerns_run(finding)) continue;
-      const std::pair key(finding.kind, finding.pci);
+      const Sort key{finding.kind, finding.pci, finding.severity};
       if (!latest_.contains(key)) recorder_.record(finding);
       latest_[key] = {recorder_.now(), finding};
     }

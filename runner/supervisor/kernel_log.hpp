@@ -39,6 +39,9 @@ class KernelLog {
     Clock::time_point last_held = Clock::now();
   };
 
+  // By kind, address and severity: a corrected error must not hide a fatal one of its kind.
+  using Sort = std::tuple<std::string, std::optional<std::string>, Severity>;
+
   std::string read_records();
   bool concerns_run(const Finding& finding) const;
 
@@ -48,7 +51,7 @@ class KernelLog {
   std::vector<std::string> untested_gpus_;
   std::vector<Excused> excuses_;
   std::deque<std::pair<double, std::string>> lines_;
-  std::map<std::pair<std::string, std::optional<std::string>>, std::pair<double, Finding>> latest_;
+  std::map<Sort, std::pair<double, Finding>> latest_;
 };
 
 }  // namespace gpuqual

@@ -44,6 +44,18 @@ TEST_F(KernelLogWatch, CountsNewErrorsOfTestedGpusOnly) {
   EXPECT_EQ(watch.lines_since(0)->size(), 3);
 }
 
+TEST_F(KernelLogWatch, CorrectedErrorsDoNotHideAFatalOneOfTheirKind) {
+  KernelLog watch = open();
+  for (const std::string severity : {"Corrected", "Uncorrected (Fatal)", "Corrected"}) {
+    log(kPci, "PCIe Bus Error: severity=" + severity + ", type=Transaction Layer, (Receiver ID)");
+    watch.advance();
+  }
+  EXPECT_THAT(findings(),
+              testing::ElementsAre(testing::Field(&Finding::severity, Severity::kWarn),
+                                   testing::Field(&Finding::severity, Severity::kFail)));
+  EXPECT_EQ(watch.worst_since(0, kPci)->severity, Severity::kFail);
+}
+
 TEST_F(KernelLogWatch, AnExcuseCoversItsKindsAndNoOthers) {
   KernelLog watch = open();
   const auto excuse = watch.excuse(kPci, {"page-fault"});
