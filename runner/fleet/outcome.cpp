@@ -73,7 +73,7 @@ NoReport explain_silence(const Request& request, const Job& job, bool run_began)
 }
 
 bool was_cut_short(const RunDigest& run, const Job& job) {
-  return !run.finished || run.reason.starts_with("interrupted by") ||
+  return !run.finished || run.reason.starts_with("interrupted") ||
          (run.verdict == Verdict::kFail && outside_end(job));
 }
 

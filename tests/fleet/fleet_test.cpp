@@ -170,6 +170,15 @@ TEST_F(Fleet, ACancelledRunKeepsItsFailuresButNotThoseThatSlurmCaused) {
   EXPECT_THAT(statuses(), ElementsAre("fail", "no-report/cancelled"));
 }
 
+TEST_F(Fleet, ATimeLimitCountsWhicheverProcessGetsTheSignalFirst) {
+  add_node(Journal{.cut_short = "interrupted by SIGTERM"}, "TIMEOUT|0|None");
+  add_node(Journal{.cut_short = "interrupted: gpuqual-suites was ended by SIGTERM"},
+           "TIMEOUT|0|None");
+  EXPECT_EQ(fleet({"--drain"}).code, 1);
+  EXPECT_THAT(statuses(), ElementsAre("no-report/timeout", "no-report/timeout"));
+  EXPECT_THAT(drained(), ElementsAre("n1", "n2"));
+}
+
 TEST_F(Fleet, ARunThatSawFewerGpusThanSlurmCountsIsNoPass) {
   add_node(Journal{.gpus = 1});
   add_node(Journal{.findings = {make_finding("gpu-withheld", "0000:23:00.0", "")}, .gpus = 1});
