@@ -10,13 +10,6 @@
 namespace gpuqual {
 namespace {
 
-struct JunitSuite {
-  int tests = 0;
-  std::map<std::string_view, int> outcomes;
-  double seconds = 0;
-  std::string cases;
-};
-
 std::string_view outcome_element(Status status) {
   if (status == Status::kSkip) return "skipped";
   if (status == Status::kFail) return "failure";
@@ -34,34 +27,50 @@ std::string junit_details(const Result& result) {
   return text;
 }
 
-void add_case(JunitSuite& suite, const std::string& class_name, const Result& result,
-              const std::string& details) {
+void write_case(const std::string& class_name, const Result& result, const std::string& details,
+                std::ostream& out) {
   const std::string_view outcome = outcome_element(result.status);
-  ++suite.tests;
-  ++suite.outcomes[outcome];
-  suite.seconds += result.seconds;
-  suite.cases += fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n",
-                             xml_escaped(class_name), xml_escaped(result.check), result.seconds);
+  out << fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n",
+                     xml_escaped(class_name), xml_escaped(result.check), result.seconds);
   if (!outcome.empty()) {
-    suite.cases += fmt::format("      <{0} message=\"{1}\">{2}</{0}>\n", outcome,
-                               xml_escaped(result.message), xml_escaped(details));
+    out << fmt::format("      <{0} message=\"{1}\">{2}</{0}>\n", outcome,
+                       xml_escaped(result.message), xml_escaped(details));
   } else if (!details.empty()) {
-    suite.cases += fmt::format("      <system-out>{}</system-out>\n", xml_escaped(details));
+    out << fmt::format("      <system-out>{}</system-out>\n", xml_escaped(details));
   }
-  suite.cases += "    </testcase>\n";
+  out << "    </testcase>\n";
 }
 
-void add_verdict(JunitSuite& suite, const std::string& class_name, const Run& run) {
+Result verdict_case(const Run& run) {
   Result verdict{{"Verdict"}};
   verdict.message = run.verdict_reason();
   if (run.verdict() == Verdict::kFail) verdict.status = Status::kFail;
   if (run.verdict() == Verdict::kInconclusive) verdict.status = Status::kBlocked;
+  return verdict;
+}
+
+std::string verdict_details(const Run& run) {
   std::string details = run.is_virtual() ? rehearsal_notice(*run.start.virtual_node) + '\n' : "";
   for (const Finding& finding : run.findings) {
     details += fmt::format("{} {} at {}: {}\n  {}\n", to_string(finding.severity), finding.kind,
                            finding.pci.value_or("node"), finding.message, finding.advice);
   }
-  add_case(suite, class_name, verdict, details);
+  return details;
+}
+
+void open_suite(const std::string& name, const std::vector<const Result*>& cases, const Run& run,
+                std::ostream& out) {
+  std::map<std::string_view, int> outcomes;
+  double seconds = 0;
+  for (const Result* result : cases) {
+    ++outcomes[outcome_element(result->status)];
+    seconds += result->seconds;
+  }
+  out << fmt::format(
+      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
+      "time=\"{:.3f}\" hostname=\"{}\" timestamp=\"{}\">\n",
+      name, cases.size(), outcomes["failure"], outcomes["error"], outcomes["skipped"], seconds,
+      xml_escaped(run.start.host), xml_escaped(run.start.started));
 }
 
 }  // namespace
@@ -69,23 +78,25 @@ void add_verdict(JunitSuite& suite, const std::string& class_name, const Run& ru
 void write_junit(const Run& run, std::ostream& out) {
   // Jenkins makes a tree of the dots in a class name.
   const std::string root = run.is_virtual() ? "REHEARSAL" : "gpuqual";
-  std::map<std::string, JunitSuite> suites;
+  // The cases go out one by one: as one text, a soak's would take hundreds of megabytes.
+  std::map<std::string, std::vector<const Result*>> suites;
   for (const Result& result : run.results) {
     std::string name = root + (result.gpu ? fmt::format(".gpu{}", *result.gpu) : ".node");
     if (result.xnack) name += fmt::format("-xnack-{}", to_string(*result.xnack));
-    add_case(suites[name], name, result, junit_details(result));
+    suites[name].push_back(&result);
   }
-  add_verdict(suites[root + ".node"], root + ".node", run);
+  const Result verdict = verdict_case(run);
+  suites[root + ".node"].push_back(&verdict);
 
   out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
   out << fmt::format("<testsuites name=\"{}\" time=\"{:.3f}\">\n", root, run.seconds);
-  for (auto& [name, suite] : suites) {
-    out << fmt::format(
-        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
-        "time=\"{:.3f}\" hostname=\"{}\" timestamp=\"{}\">\n{}  </testsuite>\n",
-        name, suite.tests, suite.outcomes["failure"], suite.outcomes["error"],
-        suite.outcomes["skipped"], suite.seconds, xml_escaped(run.start.host),
-        xml_escaped(run.start.started), suite.cases);
+  for (const auto& [name, cases] : suites) {
+    open_suite(name, cases, run, out);
+    for (const Result* result : cases) {
+      write_case(name, *result, result == &verdict ? verdict_details(run) : junit_details(*result),
+                 out);
+    }
+    out << "  </testsuite>\n";
   }
   out << "</testsuites>\n";
 }
