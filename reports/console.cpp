@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "reports/clipped.hpp"
 #include "reports/formats.hpp"
 #include "reports/text.hpp"
 
@@ -16,7 +17,7 @@ std::string heading(const Run& run) {
 }
 
 std::string result_line(const Result& result) {
-  std::string detail = result.message.substr(0, result.message.find('\n'));
+  std::string detail = first_line(result.message);
   if (detail.empty() && !result.measurements.empty())
     detail = describe(result.measurements.front());
   return trimmed(fmt::format("{:<8}{:<18}{:<34}{:5.1f} s  {}", to_string(result.status),
@@ -61,7 +62,7 @@ std::string Console::live_lines(const Run& run) {
   }
   // A line that wrapped could not be erased again.
   for (std::string& line : lines) {
-    line = printable(line.substr(0, std::min<size_t>(terminal_->columns - 1, line.find('\n'))));
+    line = printable(whole_characters(first_line(line), terminal_->columns - 1));
   }
   live_line_count_ = static_cast<int>(lines.size());
   return join(lines, "\n") + '\n';

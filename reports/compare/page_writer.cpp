@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "reports/clipped.hpp"
 #include "reports/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
 #include "reports/html/page.hpp"
@@ -18,7 +19,7 @@ constexpr size_t kMostRowsOfFleetNode = 4;
 // The page must stay small whatever a log or a host's name holds.
 Html clipped_prose(const std::string& text) {
   constexpr size_t kLongest = 500;
-  return prose(text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
+  return prose(clipped(text, kLongest));
 }
 
 Html left_off(size_t count, size_t most) {

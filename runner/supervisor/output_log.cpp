@@ -1,5 +1,7 @@
 #include "runner/supervisor/output_log.hpp"
 
+#include "reports/clipped.hpp"
+
 namespace gpuqual {
 
 OutputLog::OutputLog(const std::filesystem::path& file) {
@@ -21,7 +23,7 @@ void OutputLog::collect(LineStream& output) {
     if (!line) break;
     taken += line->size() + 1;
     if (had_room) file_ << *line << '\n';
-    last_lines_.push_back(line->substr(0, kLongestLastLine));
+    last_lines_.emplace_back(whole_characters(*line, kLongestLastLine));
     if (last_lines_.size() > kLastLines) last_lines_.pop_front();
   }
   if (had_room && file_.tellp() >= kLargestFile) file_ << "gpuqual: this log is full\n";

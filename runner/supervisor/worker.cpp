@@ -4,6 +4,7 @@
 
 #include "fixtures/spec/passive_run.hpp"
 #include "reports/bounded_json.hpp"
+#include "reports/clipped.hpp"
 #include "reports/json.hpp"
 #include "reports/text.hpp"
 
@@ -50,7 +51,7 @@ std::vector<EventBody> Worker::receive() {
       }
       events.push_back(message.get<Event>().body);
     } catch (const std::exception&) {
-      throw std::invalid_argument("sent a line that is not a message: " + line->substr(0, 80));
+      throw std::invalid_argument("sent a line that is not a message: " + clipped(*line, 80));
     }
     const auto* step = std::get_if<StepStarted>(&events.back());
     planned_ = Seconds(step != nullptr ? step->planned_seconds : 0);

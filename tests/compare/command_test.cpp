@@ -121,6 +121,15 @@ TEST(ComparisonFormats, KeepTextAsText) {
   EXPECT_EQ(Json::parse(written(write_comparison_json, compared))["outliers"].size(), 1);
 }
 
+TEST(ComparisonFormats, CutLongTextBetweenCharacters) {
+  std::vector<MadeRun> fleet = made_fleet(3);
+  fleet[0].start.host = std::string(499, 'n') + "é";
+  fleet[0].bandwidth(0).value = 1;
+  const std::string page = written(write_comparison_page, Compared(fleet));
+  EXPECT_THAT(page, HasSubstr("nn…"));
+  EXPECT_THAT(page, Not(HasSubstr("\ufffd")));
+}
+
 TEST(ComparisonFormats, OfASickFleetAreBoundedButForTheJson) {
   std::vector<MadeRun> fleet = made_fleet(300, 4);
   for (MadeRun& run : fleet) {

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "reports/clipped.hpp"
 #include "reports/console.hpp"
 #include "reports/journal.hpp"
 #include "reports/text.hpp"
@@ -161,6 +162,14 @@ TEST(ConsoleView, IsPlainInALogAndLiveOnATerminal) {
   EXPECT_THAT(console_text(Terminal()), HasSubstr("warm up\n"));
   EXPECT_THAT(console_text(Terminal()),
               testing::EndsWith("1 of 1 checks done, 0 s\n\r\033[1A\033[J"));
+}
+
+TEST(Clipped, NeverSplitsACharacter) {
+  EXPECT_EQ(clipped("a€", 4), "a€");
+  EXPECT_EQ(clipped("a€", 3), "a…");
+  EXPECT_EQ(whole_characters("😀😀", 7), "😀");
+  EXPECT_EQ(whole_characters("😀", 3), "");
+  EXPECT_EQ(whole_characters(std::string(20, '\x80'), 10).size(), 7);
 }
 
 TEST(ShellCommand, SurvivesTheShell) {

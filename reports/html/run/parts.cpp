@@ -15,12 +15,6 @@ Html Rationed::rest(std::string_view noun, std::string_view file) const {
                                        counted(left_out_, "more " + std::string(noun)), file)));
 }
 
-std::string clipped(std::string_view text, size_t longest) {
-  if (text.size() <= longest) return std::string(text);
-  while (longest > 0 && (text[longest] & 0xc0) == 0x80) --longest;  // inside a character
-  return std::string(text.substr(0, longest)) + "…";
-}
-
 std::string figure_text(double value) {
   const bool whole = std::abs(value) >= 1000 && std::abs(value) < 1e12;
   return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);

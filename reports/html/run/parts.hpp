@@ -1,6 +1,7 @@
 // The parts of report.html, and what they share.
 #pragma once
 
+#include "reports/clipped.hpp"
 #include "reports/html/page.hpp"
 #include "reports/outcomes.hpp"
 #include "reports/timeline.hpp"
@@ -47,8 +48,6 @@ class Rationed {
   Html items_;
 };
 
-// The start of a text that may be of any length.
-std::string clipped(std::string_view text, size_t longest);
 // "402.1", "1638"
 std::string figure_text(double value);
 // "4.2 s", "12:05", "23:59:01"

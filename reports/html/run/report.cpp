@@ -102,6 +102,6 @@ void gpuqual::write_html(const ReportSource& source, std::ostream& out) {
   const Run& run = source.run;
   const std::string title =
       fmt::format("{}{}: gpuqual on {}", run.is_virtual() ? "REHEARSAL " : "",
-                  upper_case(to_string(run.verdict())), html::clipped(run.start.host, 255));
+                  upper_case(to_string(run.verdict())), clipped(run.start.host, 255));
   html::write_page(title, html::run_page(run, source.timeline()), out);
 }
