@@ -6,7 +6,6 @@
 #include <functional>
 #include <iostream>
 
-#include "fixtures/node/sysfs.hpp"
 #include "fixtures/profiles/profile.hpp"
 #include "reports/formats.hpp"
 #include "reports/text.hpp"
@@ -115,7 +114,7 @@ int run_command(const RunOptions& options) {
   Recorder recorder(options.out ? *options.out : make_temporary_folder(),
                     Console(std::cout, terminal_on_stdout()));
   recorder.record(start_with_site(options));
-  recorder.record(NodeSeen{node.gpus, node.amdgpu_parameters, sysfs::read_text("/proc/cmdline")});
+  recorder.record(describe_node(node));
   recorder.record(VersionsSeen{node.versions});
   restore_earlier_runs(recorder);
   judge_node(node, options, recorder);

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "fixtures/node/sysfs.hpp"
 #include "runner/virtual_node.hpp"
 
 namespace gpuqual {
@@ -43,6 +44,10 @@ RunStarted describe_start(const RunOptions& options) {
     start.virtual_arguments = node->arguments;
   }
   return start;
+}
+
+NodeSeen describe_node(const Inventory& node) {
+  return {node.gpus, node.amdgpu_parameters, sysfs::read_text("/proc/cmdline")};
 }
 
 Inventory inventory_or_reason(MonitorLink& monitor) {

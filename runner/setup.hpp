@@ -10,6 +10,7 @@ namespace gpuqual {
 std::filesystem::path make_temporary_folder();
 
 RunStarted describe_start(const RunOptions& options);
+NodeSeen describe_node(const Inventory& node);
 
 // A driver that blocks even the inventory is a finding about the node, not a usage error.
 constexpr const char* kSilentDriver = "the driver does not answer";

@@ -90,14 +90,13 @@ std::string drains_text(const FleetResult& result) {
 }
 
 std::string verdict_line(const FleetResult& result) {
-  constexpr std::array kWords = {"PASS", "FAIL", "INCONCLUSIVE"};
   Words counts;
   for (const NodeStatus status :
        {NodeStatus::kPass, NodeStatus::kFail, NodeStatus::kInconclusive, NodeStatus::kNoReport}) {
     const size_t count = result.count(status);
     if (count > 0) counts.push_back(fmt::format("{} {}", count, to_string(status)));
   }
-  return fmt::format("{}: {}: {}\n", kWords.at(static_cast<size_t>(result.verdict())),
+  return fmt::format("{}: {}: {}\n", upper_case(to_string(result.verdict())),
                      counted(result.nodes.size(), "node"), join(counts));
 }
 

@@ -4,6 +4,7 @@
 
 #include "fixtures/process/child.hpp"
 #include "fixtures/profiles/profile.hpp"
+#include "fixtures/spec/globs.hpp"
 #include "reports/text.hpp"
 #include "runner/manual/manual.hpp"
 #include "runner/selection.hpp"
@@ -14,7 +15,7 @@ namespace {
 std::vector<std::string> check_and_suite_names() {
   std::set<std::string> names;
   for (const CheckSpec& check : describe_build().checks) {
-    names.insert({check.name, check.name.substr(0, check.name.find('.'))});
+    names.insert({check.name, suite_of(check.name)});
   }
   return {names.begin(), names.end()};
 }

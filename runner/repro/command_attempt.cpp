@@ -4,7 +4,6 @@
 #include <csignal>
 #include <thread>
 
-#include "fixtures/node/sysfs.hpp"
 #include "fixtures/process/threads.hpp"
 #include "reports/formats.hpp"
 #include "reports/json.hpp"
@@ -124,8 +123,7 @@ Trial attempt_command(const Attempt& attempt, const Hunt& hunt) {
   std::ostream nowhere(nullptr);
   Recorder recorder(attempt.folder, Console(nowhere, std::nullopt));
   recorder.record(describe_start(hunt.request.run));
-  recorder.record(
-      NodeSeen{hunt.node.gpus, hunt.node.amdgpu_parameters, sysfs::read_text("/proc/cmdline")});
+  recorder.record(describe_node(hunt.node));
   recorder.record(VersionsSeen{hunt.node.versions});
   recorder.record(CheckStarted{which});
   KernelLog kernel_log(hunt.node, gpus, recorder);

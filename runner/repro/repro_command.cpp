@@ -47,8 +47,8 @@ void announce(const Hunt& hunt, Seconds budget) {
 void show_last_trial(const Hunt& hunt) {
   const Trial& trial = hunt.trials.back();
   const std::string check = hunt.subjects.size() > 1 ? trial.conditions.check + ", " : "";
-  const std::string what = fmt::format("{:<48} {}", check + describe(trial.conditions),
-                                       trial.message.substr(0, trial.message.find('\n')));
+  const std::string what =
+      fmt::format("{:<48} {}", check + describe(trial.conditions), first_line(trial.message));
   std::cout << printable(fmt::format("{:>4}  {:<8}{:5.1f} s  {}", hunt.trials.size(),
                                      to_string(trial.status), trial.took.count(), trimmed(what)))
             << std::endl;

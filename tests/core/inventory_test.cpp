@@ -8,6 +8,7 @@
 #include "fixtures/profiles/limits.hpp"
 #include "fixtures/profiles/profile.hpp"
 #include "fixtures/profiles/xnack.hpp"
+#include "tests/support/field_data.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {
@@ -81,13 +82,9 @@ TEST_F(FakeSysfs, TellsALostGpuFromOneThatIsWithheld) {
 
 class FieldNodes : public testing::Test {
  protected:
-  void SetUp() override {
-    if (getenv("GPUQUAL_FIELD_DATA") == nullptr) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
-  }
+  void SetUp() override { SKIP_WITHOUT_FIELD_DATA(); }
   static std::vector<KfdGpu> read(const char* machine) {
-    return read_kfd_topology(sysfs::Path(getenv("GPUQUAL_FIELD_DATA")) / "nodes" / machine /
-                             "nodes")
-        .gpus;
+    return read_kfd_topology(field_data() / "nodes" / machine / "nodes").gpus;
   }
 };
 

@@ -6,6 +6,7 @@
 #include "fixtures/profiles/profile.hpp"
 #include "reports/text.hpp"
 #include "tests/inventory/made_up_node.hpp"
+#include "tests/support/field_data.hpp"
 
 namespace gpuqual::test {
 namespace {
@@ -18,16 +19,14 @@ using testing::IsEmpty;
 class RealMachine : public testing::Test {
  protected:
   void SetUp() override {
-    if (getenv("GPUQUAL_FIELD_DATA") == nullptr) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
+    SKIP_WITHOUT_FIELD_DATA();
     root_.write("dev/kfd", "");
     root_.write("dev/dri/renderD0", "");
     for (int minor = 128; minor < 192; ++minor)
       root_.write(fmt::format("dev/dri/renderD{}", minor), "");
   }
 
-  static sysfs::Path dump(const std::string& name) {
-    return sysfs::Path(getenv("GPUQUAL_FIELD_DATA")) / "nodes" / name;
-  }
+  static sysfs::Path dump(const std::string& name) { return field_data() / "nodes" / name; }
 
   void mount(const std::string& place, const sysfs::Path& target) const {
     create_directories((root_.path() / place).parent_path());
