@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "runner/cli/passed_options.hpp"
 #include "runner/cli/site_options.hpp"
 #include "runner/cli/virtual_options.hpp"
 #include "runner/options.hpp"
@@ -24,14 +25,10 @@ void require_fit_for_ctest(const std::string& name) {
   }
 }
 
-// Parsed by `run` itself, so that a mistake shows now and not in every test. Files get their full
-// names, since tests start in another folder.
+// Files get their full names, since tests start in another folder.
 Words checked_run_options(const Words& given) {
-  CLI::App table;
-  const Actions unused = declare_commands(table, {"run"});
-  CLI::App& run = *table.get_subcommand("run");
-  run.set_help_flag();
-  run.parse(Words(given.rbegin(), given.rend()));
+  const PassedOptions passed(given);
+  const CLI::App& run = passed.parsed();
   check_site_options(run);
   Words options;
   for (const CLI::Option* option : run.get_options()) {
@@ -85,6 +82,11 @@ Action declare_ctest_rank(CLI::App& command, const Words& /*words*/) {
   return [folder] { return ctest::rank_results(folder->results()[0]); };
 }
 
+Action declare_ctest_ran(CLI::App& command, const Words& /*words*/) {
+  const CLI::Option* folder = command.add_option("DIR")->required();
+  return [folder] { return ctest::require_something_ran(folder->results()[0]); };
+}
+
 const Registration kCtest(
     {.place = 95,
      .name = "ctest",
@@ -104,9 +106,15 @@ const Registration kCtestRun({.place = 96,
 
 const Registration kCtestRank({.place = 97,
                                .name = "ctest-rank",
-                               .purpose = "The last test of `gpuqual ctest`",
+                               .purpose = "The test `Siblings` of `gpuqual ctest`",
                                .declare = declare_ctest_rank,
                                .hidden = true});
+
+const Registration kCtestRan({.place = 98,
+                              .name = "ctest-ran",
+                              .purpose = "The test `SomethingRan` of `gpuqual ctest`",
+                              .declare = declare_ctest_ran,
+                              .hidden = true});
 
 }  // namespace
 }  // namespace gpuqual::cli

@@ -1,4 +1,4 @@
-#include "runner/cli/command.hpp"
+#include "runner/cli/passed_options.hpp"
 #include "runner/fleet/job.hpp"
 #include "runner/options.hpp"
 
@@ -9,20 +9,10 @@ namespace {
 constexpr Seconds kTimeForARound = 30min;
 constexpr Seconds kTimeInTheQueue = 30min;
 
-// Parses them as `run` does, so that a mistake is found here and not on every node. Returns the
-// time for which the run is to repeat itself.
+// Returns the time for which the run is to repeat itself.
 Seconds check_run_options(const Words& options) {
-  const auto run = std::find_if(commands().begin(), commands().end(), [](const Command& command) {
-    return std::string_view(command.name) == "run";
-  });
-  CLI::App parser;
-  parser.set_help_flag();
-  const Action owner_of_the_values = run->declare(parser, options);
-  try {
-    parser.parse(std::vector(options.rbegin(), options.rend()));
-  } catch (const CLI::ParseError& error) {
-    throw std::invalid_argument(std::string("in the options after --: ") + error.what());
-  }
+  const PassedOptions passed(options);
+  const CLI::App& parser = passed.parsed();
   for (const std::string name : {"--out", "--hold"}) {
     if (parser.count(name) > 0) throw std::invalid_argument(name + " is not for a fleet's runs");
   }

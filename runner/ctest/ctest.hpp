@@ -1,4 +1,4 @@
-// `gpuqual ctest`: a folder in which ctest runs the checks, and the two commands behind its tests.
+// `gpuqual ctest`: a folder in which ctest runs the checks, and the commands behind its tests.
 #pragma once
 
 #include <filesystem>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fixtures/process/clock.hpp"
+#include "reports/run.hpp"
 
 namespace gpuqual::ctest {
 
@@ -30,6 +31,15 @@ int write_folder(const Request& request);
 // `gpuqual run OPTIONS` into results/NAME, with an exit code that tells `skip` from `blocked`.
 int run_test(const std::filesystem::path& folder, const std::string& name,
              const std::vector<std::string>& options);
+
+// The same for a test that has passed. Its reports are replaced only if it passes again.
+bool passes_again(const std::filesystem::path& folder, const std::string& name,
+                  const std::vector<std::string>& options);
+
+bool was_only_skipped(const Run& run);
+
+// Fails if the tests that this ctest has run would, as one `gpuqual run`, have tested nothing.
+int require_something_ran(const std::filesystem::path& folder);
 
 // A test sees only its own GPU, so this holds the latest figures of all tests against each other.
 int rank_results(const std::filesystem::path& folder);

@@ -4,33 +4,50 @@
 #include <algorithm>
 #include <map>
 
-#include "fixtures/node/sysfs.hpp"
-#include "fixtures/process/child.hpp"
 #include "fixtures/site/site.hpp"
 #include "reports/formats.hpp"
-#include "reports/journal.hpp"
 #include "reports/text.hpp"
 #include "runner/ctest/ctest.hpp"
+#include "runner/ctest/test_record.hpp"
 #include "runner/ranking.hpp"
 
 namespace gpuqual::ctest {
 namespace {
 
-// Results older than the test list are of another node, or of other options.
-Run latest_results(const std::filesystem::path& folder) {
-  const auto listed = std::filesystem::last_write_time(folder / kTestList);
+Run as_one_run(const std::vector<TestRecord>& records) {
   Run all;
   std::map<int, Gpu> gpus;
-  for (const std::filesystem::path& results : sysfs::list(folder / kResults)) {
-    std::error_code no_run;
-    if (std::filesystem::last_write_time(results / kJournalName, no_run) < listed) continue;
-    const Run run = read_run(results);
-    all.start = run.start;
-    for (const Gpu& gpu : run.node.gpus) gpus.try_emplace(gpu.index, gpu);
-    all.results.insert(all.results.end(), run.results.begin(), run.results.end());
+  for (const TestRecord& record : records) {
+    all.start = record.run.start;
+    for (const Gpu& gpu : record.run.node.gpus) gpus.try_emplace(gpu.index, gpu);
+    all.results.insert(all.results.end(), record.run.results.begin(), record.run.results.end());
   }
   for (const auto& [index, gpu] : gpus) all.node.gpus.push_back(gpu);
   return all;
+}
+
+bool fails_in(const Run& all, const Laggard& laggard) {
+  return laggard.behind == Behind::kSiblings || all.start.strict;
+}
+
+// The test of a slow figure has passed, so --rerun-failed runs only this one. Returns whether all
+// that were run passed.
+bool measure_old_laggards_again(const std::filesystem::path& folder) {
+  const std::vector<TestRecord> records = read_records(folder);
+  const Run all = as_one_run(records);
+  use_site_of(all.start);
+  const std::vector<Laggard> laggards = find_laggards(all.results, all.node.gpus);
+  bool passed = true;
+  for (const TestRecord& record : records) {
+    const auto fails_by_it = [&](const Laggard& laggard) {
+      return fails_in(all, laggard) && record.run.latest(laggard.which) < record.run.results.size();
+    };
+    if (record.is_fresh || std::none_of(laggards.begin(), laggards.end(), fails_by_it)) continue;
+    fmt::print("{} was behind in an earlier ctest, and is measured again\n", record.name);
+    fflush(stdout);
+    passed = passes_again(folder, record.name, record.options) && passed;
+  }
+  return passed;
 }
 
 size_t count_figures_with_siblings(const std::vector<Result>& results) {
@@ -48,12 +65,11 @@ size_t count_figures_with_siblings(const std::vector<Result>& results) {
 }  // namespace
 
 int rank_results(const std::filesystem::path& folder) {
-  const Run all = latest_results(folder);
-  use_site_of(all.start);
+  bool failed = !measure_old_laggards_again(folder);
+  const Run all = as_one_run(read_records(folder));
   std::string text = all.is_virtual() ? rehearsal_notice(*all.start.virtual_node) + '\n' : "";
-  bool failed = false;
   for (const Laggard& laggard : find_laggards(all.results, all.node.gpus)) {
-    const bool fails = laggard.behind == Behind::kSiblings || all.start.strict;
+    const bool fails = fails_in(all, laggard);
     text +=
         fmt::format("{} {}\n", fails ? "FAIL" : "WARN", attributed(laggard.which, laggard.message));
     if (fails) {

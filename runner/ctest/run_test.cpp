@@ -10,14 +10,10 @@
 #include "reports/files.hpp"
 #include "reports/journal.hpp"
 #include "runner/ctest/ctest.hpp"
+#include "runner/ctest/test_record.hpp"
 
 namespace gpuqual::ctest {
 namespace {
-
-bool was_only_skipped(const Run& run) {
-  return run.verdict() == Verdict::kInconclusive && !run.cut_short && !run.results.empty() &&
-         run.count(Status::kSkip) == run.results.size();
-}
 
 bool is_worth_keeping(const std::filesystem::path& results) try {
   const Run run = read_run(results);
@@ -56,17 +52,39 @@ int run_in_foreground(const std::vector<std::string>& command) {
   throw std::runtime_error("the run " + Exit{.signal = WTERMSIG(status)}.describe());
 }
 
-}  // namespace
-
-int run_test(const std::filesystem::path& folder, const std::string& name,
+int run_into(const std::filesystem::path& folder, const std::string& name,
              const std::vector<std::string>& options) {
   const std::filesystem::path results = folder / kResults / name;
   make_room(results, folder / "earlier-failures");
   std::vector<std::string> command = {sibling_program("gpuqual"), "run", "--out", results};
   command.insert(command.end(), options.begin(), options.end());
-  const int code = run_in_foreground(command);
+  return run_in_foreground(command);
+}
+
+}  // namespace
+
+bool was_only_skipped(const Run& run) {
+  return run.verdict() == Verdict::kInconclusive && !run.cut_short && !run.results.empty() &&
+         run.count(Status::kSkip) == run.results.size();
+}
+
+int run_test(const std::filesystem::path& folder, const std::string& name,
+             const std::vector<std::string>& options) {
+  const int code = run_into(folder, name, options);
+  if (code == kExitBadInput) return code;
+  save_record(folder, name, options);
   const bool inconclusive = code == exit_code(Verdict::kInconclusive);
-  return inconclusive && was_only_skipped(read_run(results)) ? kExitSkipped : code;
+  return inconclusive && was_only_skipped(read_run(folder / kResults / name)) ? kExitSkipped : code;
+}
+
+bool passes_again(const std::filesystem::path& folder, const std::string& name,
+                  const std::vector<std::string>& options) {
+  const std::string attempt = name + "-again";
+  if (run_into(folder, attempt, options) != exit_code(Verdict::kPass)) return false;
+  std::filesystem::remove_all(folder / kResults / name);
+  std::filesystem::rename(folder / kResults / attempt, folder / kResults / name);
+  save_record(folder, name, options);
+  return true;
 }
 
 }  // namespace gpuqual::ctest

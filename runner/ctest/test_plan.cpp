@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "fixtures/spec/globs.hpp"
+
 namespace gpuqual::ctest {
 namespace {
 
@@ -22,12 +24,12 @@ void hold(Test& test, const Gpu& gpu, std::optional<Xnack> xnack, const std::vec
 }
 
 Test unplaced_test(const CheckSpec& check, std::optional<Xnack> xnack) {
-  const std::string suite = check.name.substr(0, check.name.find('.'));
   // A level in a site's configuration must not leave the check out.
   const char* level = to_string(std::min(check.level, Level::kStandard));
   Test test{.name = check.name,
-            .labels = {"check", suite, to_string(check.level)},
-            .options = {"--filter", check.name, "--level", level}};
+            .labels = {"check", suite_of(check.name), to_string(check.level)},
+            .options = {"--filter", check.name, "--level", level},
+            .is_passive = check.is_passive()};
   if (xnack) {
     test.labels.push_back(fmt::format("xnack-{}", to_string(*xnack)));
     test.name += "/" + test.labels.back();

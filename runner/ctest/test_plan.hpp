@@ -14,6 +14,7 @@ struct Test {
   std::vector<int> gpus_held;
   std::set<std::string> locks;  // two tests may run together if they have none in common
   bool holds_node = false;
+  bool is_passive = false;
 };
 
 // Every check on every GPU in every mode. Without GPUs the tests are still there, and fail.

@@ -13,6 +13,7 @@
 #include "reports/text.hpp"
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_plan.hpp"
+#include "runner/ctest/test_record.hpp"
 #include "runner/selection.hpp"
 #include "runner/setup.hpp"
 
@@ -64,7 +65,7 @@ std::string contents_of(const std::filesystem::path& file) {
   return text.str();
 }
 
-// The test list's age tells which results belong to it.
+// So that a folder which is up to date can be listed by a user who may not write to it.
 void update_file(const std::filesystem::path& file, const std::string& text) {
   if (contents_of(file) != text) write_whole(file, [&](std::ostream& out) { out << text; });
 }
@@ -138,8 +139,11 @@ class TestList {
       : request_(request),
         folder_(std::filesystem::canonical(request.folder)),
         prefix_(start.virtual_node ? "rehearsal/" : ""),
-        text_(fmt::format("{} For {} on {}.\n", kSignature, start.virtual_node.value_or("the GPUs"),
-                          printable(start.host))) {}
+        text_(fmt::format("{} For {} on {}.\n"
+                          "string(RANDOM LENGTH 16 gpuqual_start)\n"
+                          "set(ENV{{{}}} ${{gpuqual_start}})\n",
+                          kSignature, start.virtual_node.value_or("the GPUs"),
+                          printable(start.host), kStartVariable)) {}
 
   void add_check(const Test& test) {
     std::string result_name = test.name;
@@ -151,14 +155,23 @@ class TestList {
     }
     append_words(command, request_.run_options);
     append_words(command, request_.node_options);
-    Arguments properties = {"LABELS", join(test.labels, ";"), "FIXTURES_REQUIRED", "gpuqual"};
+    // `Siblings` may put work on a GPU, which a choice of passive tests must not.
+    Arguments properties = {"LABELS", join(test.labels, ";"), "FIXTURES_REQUIRED",
+                            test.is_passive ? "something-ran" : "something-ran;gpuqual"};
     if (!request_.overlap) append_words(properties, exclusion_properties(test));
     add(test.name, command, properties);
   }
 
-  // As a fixture's clean-up it follows whichever tests are chosen.
+  // As the clean-ups of fixtures, these two follow whichever tests are chosen.
+  void add_something_ran() {
+    add("SomethingRan", {"ctest-ran", folder_},
+        {"LABELS", "check", "FIXTURES_CLEANUP", "something-ran"});
+  }
+
   void add_ranking() {
-    add("Siblings", {"ctest-rank", folder_}, {"LABELS", "siblings", "FIXTURES_CLEANUP", "gpuqual"});
+    Arguments properties = {"LABELS", "siblings", "FIXTURES_CLEANUP", "gpuqual"};
+    if (!request_.overlap) append_words(properties, {"RUN_SERIAL", "ON"});
+    add("Siblings", {"ctest-rank", folder_}, properties);
   }
 
   const std::string& text() const { return text_; }
@@ -193,6 +206,7 @@ int write_folder(const Request& request) {
   claim_folder(request.folder);
   TestList list(request, start);
   for (const Test& test : tests) list.add_check(test);
+  list.add_something_ran();
   if (gpus.size() > 1) list.add_ranking();
   update_file(request.folder / kEntryFile, entry_text(request));
   update_file(request.folder / kResourceFile, resources_text(gpus));

@@ -26,13 +26,28 @@ TEST(Ctest, SkipsAreSkipsAndBlockedIsAFailure) {
   const CtestFolder checks({"--virtual", "mi210", "--inject", "xnack-refused"});
   EXPECT_THAT(checks.ctest({"-R", "Xnack.MallocMemory"}).output, HasSubstr("INCONCLUSIVE"));
   EXPECT_EQ(checks.statuses(), (Statuses{{"Xnack.MallocMemory/xnack-off", "notrun"},
-                                         {"Xnack.MallocMemory/xnack-on", "fail"}}));
+                                         {"Xnack.MallocMemory/xnack-on", "fail"},
+                                         {"SomethingRan", "run"}}));
+}
+
+TEST(Ctest, SkipsAloneAreNoPassWhateverPassedBefore) {
+  const CtestFolder checks({"--virtual", "mi210"});
+  EXPECT_EQ(checks.ctest({"-R", "(Xnack.MallocMemory|Runtime.Answers)/xnack-off"}).code, 0);
+
+  EXPECT_THAT(checks.ctest({"-R", "Xnack.MallocMemory/xnack-off"}).output,
+              HasSubstr("every check was skipped"));
+  EXPECT_EQ(checks.statuses(),
+            (Statuses{{"Xnack.MallocMemory/xnack-off", "notrun"}, {"SomethingRan", "fail"}}));
+  EXPECT_NE(checks.ctest({"--rerun-failed"}).code, 0);
+
+  EXPECT_THAT(checks.ctest({"-R", "Xnack.MallocMemory/xnack-off|Ras.NoUncorrectableErrors"}).output,
+              HasSubstr("all but the passive checks were skipped"));
 }
 
 TEST(Ctest, AGpuThatOnlyItsSiblingsShowToBeSlowFails) {
   const CtestFolder checks({"--virtual", "2xmi210", "--inject", "slow-compute:gpu=1,factor=0.7"});
   const auto statuses_after = [&](const std::string& tests) {
-    checks.ctest({"-R", tests});
+    checks.ctest({"-R", tests, "-FC", "something-ran"});
     return checks.statuses();
   };
   const std::string test = "Compute.DotInt8/xnack-off/gpu";
@@ -47,10 +62,37 @@ TEST(Ctest, AGpuThatOnlyItsSiblingsShowToBeSlowFails) {
   EXPECT_EQ(statuses_after(test + "1").at("Siblings"), "run");
 }
 
+TEST(Ctest, RunningSiblingsAgainMeasuresTheSlowGpuAgain) {
+  // With no --virtual of its own the test list stays the same, as it does over a repair.
+  const CtestFolder checks(Words{});
+  const auto on_node = [](Words faults) {
+    faults.insert(faults.begin(), {built("gpuqual"), "virtual", "2xmi210"});
+    faults.emplace_back("--");
+    return faults;
+  };
+  const Words slow = on_node({"--inject", "slow-compute:gpu=1,factor=0.7"});
+  checks.ctest({"-R", "Compute.DotInt8/xnack-on"}, slow);
+  ASSERT_EQ(checks.statuses().at("Siblings"), "fail");
+
+  // As after a step of the clock, or a copy of the folder.
+  last_write_time(checks.folder.path() / "checks.cmake",
+                  std::filesystem::file_time_type::clock::now() + 24h);
+  EXPECT_THAT(checks.ctest({"--rerun-failed"}, slow).output, HasSubstr("is measured again"));
+  EXPECT_EQ(checks.statuses(), (Statuses{{"Siblings", "fail"}}));
+
+  // A test that is blocked gives no figure, which must not clear the slow one.
+  EXPECT_THAT(checks.ctest({"--rerun-failed"}, on_node({"--inject", "xnack-refused"})).output,
+              HasSubstr("FAIL Compute.DotInt8 (GPU 1, XNACK on)"));
+
+  EXPECT_EQ(checks.ctest({"--rerun-failed"}, on_node({})).code, 0);
+  EXPECT_EQ(checks.statuses(), (Statuses{{"Siblings", "run"}}));
+}
+
 TEST(Ctest, TheWatchdogEndsAHang) {
   const CtestFolder checks(
       {"--virtual", "mi210", "--inject", "kernel-hang:after=0", "--", "--timeout", "2s"});
-  EXPECT_THAT(checks.ctest({"-R", "Runtime.Answers/xnack-off"}).output, HasSubstr("1 hang"));
+  EXPECT_THAT(checks.ctest({"-R", "Runtime.Answers/xnack-off", "-FC", "."}).output,
+              HasSubstr("1 hang"));
   EXPECT_EQ(checks.statuses(), (Statuses{{"Runtime.Answers/xnack-off", "fail"}}));
 }
 
@@ -74,7 +116,8 @@ TEST(Ctest, ALostGpuFailsItsTestsAndSoDoesANodeWithNone) {
                                        {"Ras.NoUncorrectableErrors/gpu1", "run"}}));
 
   const CtestFolder none({"--virtual", "mi210", "--inject", "no-driver"});
-  EXPECT_THAT(none.ctest({"-R", "Runtime.Answers/xnack-on"}).output, HasSubstr("no-gpu"));
+  EXPECT_THAT(none.ctest({"-R", "Runtime.Answers/xnack-on", "-FC", "."}).output,
+              HasSubstr("no-gpu"));
   EXPECT_EQ(none.statuses(), (Statuses{{"Runtime.Answers/xnack-on", "fail"}}));
 }
 
