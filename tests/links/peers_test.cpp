@@ -38,7 +38,12 @@ TEST(PeerFault, OneSlowLinkNamesBothEnds) {
 TEST(PeerFault, AGpuThatLosesItsCopiesIsNamedAlone) {
   const FinishedRun run = run_peers("Peer.CopyEngine", "dropped-copy:gpu=1,every=1");
   EXPECT_EQ(run.outcome.code, 1) << run.outcome.output;
-  // It also loses the copies by which it shows what it has received.
+  // It also loses the copies by which it shows what it has received. Where kernels do its sending,
+  // which the report must say, it loses no others.
+  if (run.outcome.output.find("may give peer copies to a kernel") != std::string::npos) {
+    EXPECT_THAT(run.report.findings(), ElementsAre("wrong-result@" + run.report.pci_of(1)));
+    return;
+  }
   EXPECT_THAT(run.report.findings(), ElementsAre("peer-corruption@" + run.report.pci_of(1),
                                                  "wrong-result@" + run.report.pci_of(1)));
 }
