@@ -36,8 +36,9 @@ std::map<std::string, KernelPlan> plans_for(const std::string& gfx) {
       {"fma_kernel<double>", {Hot::kLoop, {{"v_fma_f64", 256}}}},
       {"packed_kernel<(gpuqual::kernels::Packed)0>", {Hot::kLoop, {{"v_pk_fma_f16", 256}}}},
       {"packed_kernel<(gpuqual::kernels::Packed)1>", {Hot::kLoop, {{"v_dot4", 256}}, 16}},
-      {"chase_kernel<false>", {Hot::kLoop, {{"global_load_dword", 8}, {"v_and_b32", 8}}, 8}},
-      {"chase_kernel<true>", {Hot::kLoop, {{"ds_read_b32", 8}, {"v_and_b32", 8}}, 16}},
+      // A chase is one block, so it needs no more than a wave on each SIMD.
+      {"chase_kernel<false>", {Hot::kLoop, {{"global_load_dword", 8}, {"v_and_b32", 8}}, 8, 1}},
+      {"chase_kernel<true>", {Hot::kLoop, {{"ds_read_b32", 8}, {"v_and_b32", 8}}, 16, 1}},
       {"adamw_fused_kernel(", {Hot::kWholeKernel, {{kLoad, 4}, {kStore, 3}}, 300}},
       {"push_kernel(", {Hot::kLoop, {{kLoad, 4}, {kStore, 4}}, 64}},
   };
