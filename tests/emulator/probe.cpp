@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <functional>
@@ -432,6 +433,8 @@ const std::map<std::string, std::function<void()>>& steps() {
 }  // namespace gpuqual::vnode::probe
 
 int main(int count, char** arguments) {
+  // So that HIP 7 too lets ROCr say what the driver reported.
+  setenv("HIP_SKIP_ABORT_ON_GPU_ERROR", "0", /*replace=*/1);
   gpuqual::vnode::probe::own_arguments = arguments;
   gpuqual::vnode::probe::use_gpu(0);
   for (int index = 1; index < count; ++index) gpuqual::vnode::probe::steps().at(arguments[index])();
