@@ -13,6 +13,8 @@ void need_separate_memory(Check& check) {
   if (profile != nullptr && profile->shares_host_memory) {
     check.skip("this GPU's memory is the host's, so pages have nowhere to move");
   }
+  if (pages_stay_on_host(check))
+    check.skip(fmt::format("{}; choose one with --gpus", kPagesStayOnHost));
 }
 
 // GB/s by the host's clock: migration is the driver's work.

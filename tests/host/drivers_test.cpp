@@ -88,6 +88,17 @@ TEST(Mi250x, IsNotBlamedForReachingTheHostOverXgmi) {
               HasSubstr("errors of its memory"));
 }
 
+TEST(Migration, IsNotJudgedWhereTheDriverKeepsPagesOnTheHost) {
+  const auto direct_run = [](const std::string& gpus) {
+    return gpuqual({"virtual", "2xmi210", "--inject", "xgmi-down", "--", built("gpuqual-suites"),
+                    "--gtest_filter=Migration.Bandwidth", "--budget=small", "--gpus=" + gpus})
+        .output;
+  };
+  EXPECT_THAT(direct_run("0,1"), HasSubstr("no page leaves the host"));
+  EXPECT_THAT(direct_run("0"),
+              testing::AllOf(HasSubstr("resident bandwidth"), testing::Not(HasSubstr("WARNING"))));
+}
+
 TEST(ClockTable, ALineThatIsNoLevelDoesNotEndTheMonitor) {
   for (const std::string text : {R"(S: 133Mhz *\n0: 500Mhz\n1: 1700Mhz\n)", R"(unavailable\n)"}) {
     const LiveNode node({"mi210"});
