@@ -8,6 +8,7 @@
 
 #include "diagnosis/catalog.hpp"
 #include "diagnosis/line_matcher.hpp"
+#include "reports/clipped.hpp"
 #include "reports/text.hpp"
 
 namespace gpuqual::diagnosis {
@@ -20,9 +21,9 @@ std::string quote_evidence(const Sighting& sighting) {
   std::string_view line = sighting.line;
   if (line.size() <= kEvidenceBytes) return std::string(line);
   const size_t match = sighting.pattern.regex.empty() ? 0 : match_position(sighting.pattern, line);
-  const size_t start = match < kEvidenceBytes / 2 ? 0 : match - kEvidenceBytes / 2;
+  const size_t start = whole_characters(line, match - std::min(match, kEvidenceBytes / 2)).size();
   line.remove_prefix(start);
-  return fmt::format("{}{}{}", start > 0 ? "..." : "", line.substr(0, kEvidenceBytes),
+  return fmt::format("{}{}{}", start > 0 ? "..." : "", whole_characters(line, kEvidenceBytes),
                      line.size() > kEvidenceBytes ? "..." : "");
 }
 

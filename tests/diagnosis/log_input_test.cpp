@@ -1,5 +1,6 @@
 // The command on the sample logs, in each form that people save them, and on unusable input.
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -100,6 +101,18 @@ TEST(LogInput, AVeryLongLineIsSearchedThroughoutAndQuotedAtTheMatch) {
   ASSERT_THAT(labels(findings), kFoundReset);
   EXPECT_THAT(findings[0].message, HasSubstr(kReset));
   EXPECT_LT(findings[0].message.size(), 500);
+}
+
+TEST(LogInput, ALongLineIsQuotedInWholeCharacters) {
+  std::string euros;
+  for (int i = 0; i < 200; ++i) euros += "€";
+  for (const std::string gap : {" ", "  ", "   "}) {
+    const auto findings =
+        diagnose_bytes(fmt::format("{0}{1}{2}{1}{0}", euros, gap, kReset)).findings();
+    ASSERT_THAT(labels(findings), kFoundReset);
+    EXPECT_THAT(findings[0].message, HasSubstr("...€"));
+    EXPECT_THAT(findings[0].message, HasSubstr("€..."));
+  }
 }
 
 TEST(LogInput, Utf16KeepsCharactersOfTwoUnits) {
