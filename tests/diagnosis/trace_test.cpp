@@ -8,6 +8,7 @@
 
 #include "diagnosis/input.hpp"
 #include "tests/diagnosis/support.hpp"
+#include "tests/support/field_data.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {
@@ -35,10 +36,10 @@ std::string figures(const Diagnosis& result) {
 std::string figures(const std::string& trace) { return figures(diagnose_bytes(trace)); }
 
 TEST(FieldTraces, GiveTheFiguresOfDecimalArithmetic) {
-  const char* data = std::getenv("GPUQUAL_FIELD_DATA");
-  if (data == nullptr) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
+  SKIP_WITHOUT_FIELD_DATA();
   const auto check = [&](const char* name, const char* wanted, int status) {
-    const Diagnosis result = diagnose_path(fmt::format("{}/traces/{}.json.gz", data, name));
+    const Diagnosis result =
+        diagnose_path(fmt::format("{}/traces/{}.json.gz", test::field_data().string(), name));
     EXPECT_EQ(figures(result), wanted) << name;
     EXPECT_EQ(result.status, status) << name;
   };

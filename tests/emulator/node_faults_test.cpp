@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "tests/emulator/launch.hpp"
+#include "tests/support/field_data.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -117,7 +118,7 @@ TEST(Partitions, AreRecordedAsADriverParameter) {
 }
 
 TEST(Partitions, HaveTheTopologyOfARealMi300x) {
-  if (!std::getenv("GPUQUAL_FIELD_DATA")) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
+  SKIP_WITHOUT_FIELD_DATA();
   const Outcome outcome = run_on("8xmi300x --partition cpx --inject missing-partition:gpu=32", R"sh(
       real=$GPUQUAL_FIELD_DATA/nodes/mi300x-cpx-kfd ours=/sys/class/kfd/kfd/topology/nodes/2
       facts() { grep -vE '^(caches_count|p2p_links_count|[a-z]*_id|simd_id_base|.*fw_version|.*_ccompute) ' "$1/properties"; }

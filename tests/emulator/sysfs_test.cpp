@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "tests/emulator/launch.hpp"
+#include "tests/support/field_data.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -44,8 +45,7 @@ TEST(Sysfs, SomeGpusReachTheHostOverXgmi) {
 }
 
 TEST(Sysfs, HasTheTopologyOfARealMi210) {
-  const char* const data = std::getenv("GPUQUAL_FIELD_DATA");
-  if (!data) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
+  SKIP_WITHOUT_FIELD_DATA();
   const Outcome outcome = run_on("8xmi210", R"(
       facts() { grep -vE '^(caches_count|p2p_links_count|hive_id|unique_id) ' "$1/properties"; }
       facts /sys/class/kfd/kfd/topology/nodes/1 >"$GPUQUAL_STATE_DIR/ours"

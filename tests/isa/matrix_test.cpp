@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "tests/isa/test_gpu.hpp"
+#include "tests/support/field_data.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -87,13 +88,12 @@ class Matrix : public TestGpu {
 ISA_TEST_SUITE(Matrix);
 
 TEST_P(Matrix, LayoutsAreThoseOfTheCalculator) {
-  const char* field_data = std::getenv("GPUQUAL_FIELD_DATA");
-  if (field_data == nullptr) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
+  SKIP_WITHOUT_FIELD_DATA();
   const std::map<std::string, std::string> generations{
       {"gfx908", "1"}, {"gfx90a", "2"}, {"gfx942", "3"}};
   if (!generations.contains(GetParam())) GTEST_SKIP() << "there are no tables for this GPU";
   const std::string prefix = "cdna" + generations.at(GetParam()) + "-v_mfma_";
-  const std::string folder = std::string(field_data) + "/mfma/";
+  const std::string folder = test::field_data() / "mfma/";
   int checked = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename();

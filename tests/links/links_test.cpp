@@ -6,6 +6,7 @@
 #include "fixtures/node/numa.hpp"
 #include "fixtures/node/pcie.hpp"
 #include "fixtures/profiles/link_limits.hpp"
+#include "tests/support/field_data.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {
@@ -162,9 +163,8 @@ TEST(LinkLimits, TheHostLinkIsPcieFabricOrNone) {
 }
 
 TEST(FieldLinks, EightMi210AreTwoHivesOfFour) {
-  const char* data = getenv("GPUQUAL_FIELD_DATA");
-  if (data == nullptr) GTEST_SKIP() << "GPUQUAL_FIELD_DATA is not set";
-  const auto gpus = read_kfd_topology(sysfs::Path(data) / "nodes/mi210-8gpu-kfd/nodes").gpus;
+  SKIP_WITHOUT_FIELD_DATA();
+  const auto gpus = read_kfd_topology(field_data() / "nodes/mi210-8gpu-kfd/nodes").gpus;
   const Gpu& first = gpus.at(0).gpu;
   EXPECT_EQ(first.pcie_gbs, 32);
   EXPECT_THAT(first.xgmi_gbs, ElementsAre(Pair(gpus[1].gpu.pci, 50), Pair(gpus[2].gpu.pci, 50),
