@@ -89,8 +89,9 @@ VNODE_INTERPOSE(void*, mremap, char* address, size_t size, size_t new_size, int 
 VNODE_INTERPOSE(void, free, void* block) {
   static std::atomic<decltype(&interposed_free)> next;
   if (!next) {
-    static thread_local bool looking = false;
-    if (std::exchange(looking, true)) return;  // dlsym itself may free
+    // dlsym itself may free. Not thread_local, which would call into a sanitizer that is starting.
+    static std::atomic<bool> looking;
+    if (looking.exchange(true)) return;
     next = VNODE_NEXT(free);
   }
   constexpr size_t kSmallestMappedBlock = 128 << 10;
