@@ -2,6 +2,8 @@
 # kernels/, which is all host code but the emulator. That is loaded into other people's programs,
 # which have no sanitizer's runtime.
 set(flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+# rocm-smi has no type information, and borrows our programs' std::shared_ptr code.
+list(APPEND flags -fno-sanitize=vptr)
 if(GPUQUAL_FUZZ)
   list(APPEND flags -fsanitize=fuzzer-no-link)
 endif()
@@ -15,6 +17,8 @@ endforeach()
 # With instrumented code, g++ takes std::optional and std::function for uninitialised.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(reports PUBLIC -Wno-maybe-uninitialized)
+  # As two shared libraries, only one of the sanitizers obeys log_path.
+  target_link_options(reports PUBLIC -static-libasan -static-libubsan)
 endif()
 
 add_library(sanitizer_defaults OBJECT ${CMAKE_CURRENT_LIST_DIR}/sanitizer_defaults.cpp)
