@@ -17,39 +17,13 @@
 #include "reports/timeline.hpp"
 #include "runner/options.hpp"
 #include "runner/selection.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/robustness/fuzz/promises.hpp"
+#include "tests/robustness/fuzz/system_text.hpp"
 
 namespace gpuqual::test {
 namespace {
 
-using Samples = std::vector<std::string>;
-
 const std::string kTests = GPUQUAL_SOURCE_DIR "/tests/";
-
-void must(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error(std::string("broken: ") + promise);
-}
-
-// An error of any other kind, such as out_of_range, would tell the user nothing.
-template <class Refusal = std::runtime_error, class Parse>
-auto unless_refused(Parse parse) -> std::optional<decltype(parse())> {
-  try {
-    return parse();
-  } catch (const Refusal& refusal) {
-    must(*refusal.what() != '\0', "a refusal names its cause");
-    return std::nullopt;
-  }
-}
-
-const Scratch& workplace() {
-  static const Scratch kFolder;
-  return kFolder;
-}
-
-std::string stored(const std::string& name, const std::string& bytes) {
-  workplace().write(name, bytes);
-  return workplace() / name;
-}
 
 bool feed_diagnose(const std::string& bytes) {
   const std::string file = stored("input", bytes);
@@ -224,7 +198,11 @@ const std::vector<Parser>& parsers() {
       {"config", feed_site_file<Config>,
        [] { return Samples{bytes_of(kTests + "site/version-1/config.toml")}; }},
       {"baseline", feed_site_file<Baseline>,
-       [] { return Samples{bytes_of(kTests + "site/version-1/baseline.toml")}; }}};
+       [] { return Samples{bytes_of(kTests + "site/version-1/baseline.toml")}; }},
+      {"sysfs", feed_sysfs, sysfs_samples},
+      {"metrics", feed_metrics, metrics_samples},
+      {"words", feed_words, word_samples},
+      {"record", feed_power_record, power_record_samples}};
   return kParsers;
 }
 
