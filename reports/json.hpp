@@ -1,9 +1,14 @@
 // JSON conventions shared by every format: ordered keys, null for an empty optional, safe text.
 #pragma once
 
+#include <cmath>
+#include <concepts>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "reports/json_fwd.hpp"
 
@@ -16,6 +21,28 @@ struct adl_serializer<std::optional<T>> {
   }
   static void from_json(const ordered_json& json, std::optional<T>& value) {
     value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+  }
+};
+
+// The library would let a number that is too large wrap around, into another GPU's for example.
+template <std::integral T>
+struct adl_serializer<T, std::enable_if_t<(sizeof(T) > 1)>> {
+  template <class AnyJson>
+  static void to_json(AnyJson& json, T value) {
+    nlohmann::to_json(json, value);
+  }
+  static void from_json(const ordered_json& json, T& value) {
+    if (!fits(json)) throw std::invalid_argument("the number " + json.dump() + " is out of range");
+    nlohmann::from_json(json, value);
+  }
+
+ private:
+  static bool fits(const ordered_json& json) {
+    if (const auto* whole = json.get_ptr<const uint64_t*>()) return std::in_range<T>(*whole);
+    if (const auto* whole = json.get_ptr<const int64_t*>()) return std::in_range<T>(*whole);
+    const auto* real = json.get_ptr<const double*>();
+    return real == nullptr || (*real >= static_cast<double>(std::numeric_limits<T>::min()) &&
+                               *real < std::ldexp(1.0, std::numeric_limits<T>::digits));
   }
 };
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "fixtures/node/sysfs.hpp"
+#include "reports/json.hpp"
 #include "runner/options.hpp"
 #include "tests/robustness/fuzz/damage.hpp"
 
@@ -44,6 +45,21 @@ std::vector<std::string> parser_names() {
 
 INSTANTIATE_TEST_SUITE_P(, EachParser, testing::ValuesIn(parser_names()),
                          [](const auto& each) { return each.param; });
+
+TEST(LargeNumbers, AreRefusedInJsonAndDoNotWrapAround) {
+  EXPECT_EQ(Json::parse("2147483647").get<int>(), INT32_MAX);
+  EXPECT_EQ(Json::parse("-2.0").get<int>(), -2);
+  EXPECT_EQ(Json::parse("18446744073709551615").get<uint64_t>(), UINT64_MAX);
+  for (const char* text : {"4294967297", "2147483648.0", "-2147483649", "1e308"}) {
+    EXPECT_THROW(Json::parse(text).get<int>(), std::invalid_argument) << text;
+  }
+  EXPECT_THROW(Json::parse("-1").get<uint64_t>(), std::invalid_argument);
+}
+
+TEST(LargeNumbers, AreUnreadableAsCountsAndNotNegative) {
+  EXPECT_EQ(sysfs::parse_count("9223372036854775807"), INT64_MAX);
+  EXPECT_EQ(sysfs::parse_count("18446744073709551615"), std::nullopt);
+}
 
 TEST(RandomOptions, ATimeIsTheSumOfItsParts) {
   const std::vector<std::pair<std::string, double>> units = {
