@@ -83,7 +83,7 @@ int count_gpus(const std::string& gres) {
   RE2::GlobalReplace(&bare, kSockets, "");
   int total = 0;
   for (const std::string& entry : split(bare, ",")) {
-    if (int count = 0; RE2::FullMatch(entry, kGpus, &count)) {
+    if (uint16_t count = 0; RE2::FullMatch(entry, kGpus, &count)) {
       total += count;
     } else if (entry == "gpu" || entry.starts_with("gpu:")) {
       ++total;

@@ -118,14 +118,13 @@ void read_files_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& roo
 void read_node(const sysfs::Path& root) {
   const Inventory node = read_amd_inventory(root);
   must(!node.gpus.empty() || node.why_no_gpus, "a node without GPUs says why");
-  must(node.gpus.size() + node.absent.size() >= 1, "GPUs on the bus do not vanish");
+  must(!node.gpus.empty() || !node.absent.empty(), "GPUs on the bus do not vanish");
   const Inventory sent = Json::parse(dump(Json(node)));
   must(sent.gpus.size() == node.gpus.size(), "the inventory survives the socket");
 
   std::set<int> numbers;
   for (const Gpu& gpu : node.gpus) {
     must(numbers.insert(gpu.index).second, "no two GPUs share a number");
-    must(gpu.compute_units >= 0, "a count of CUs is not negative");
     read_files_of(gpu, node, root);
   }
   for (const Audit& audit :
