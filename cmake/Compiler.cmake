@@ -12,7 +12,8 @@ if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
 endif()
 
 # Most host code waits for a GPU, and builds much sooner at -O1. Folders with hot loops ask for more.
-if(NOT CMAKE_BUILD_TYPE)
+# Under the sanitizers even -O1 takes several times as long to build, which only the fuzzer repays.
+if(NOT CMAKE_BUILD_TYPE AND (GPUQUAL_FUZZ OR NOT GPUQUAL_SANITIZE))
   add_compile_options(-O1)
 endif()
 
