@@ -16,7 +16,7 @@ GPUQUAL_CHECK(Clocks, UnderLoad, .purpose = "The engine clock is high while the 
 // clock has fallen before this one starts, after the load of the checks before it.
 GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and falls after it",
               .level = Level::kStandard, .finding = "stuck-clock", .scope = Scope::kTogether,
-              .runtime = Runtime::kLater, .once = true,
+              .runtime = Runtime::kLater,
               .measures = {"clock under load", "rise time", "fall time"}, .seconds = 3) {
   require_clock_sensor(check);
   const bool fell_before = await_rest(check, 4s).has_value();
@@ -41,7 +41,7 @@ GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and 
 GPUQUAL_CHECK(Clocks, Pulses,
               .purpose = "Results stay right while all GPUs pulse their load in step",
               .level = Level::kStandard, .finding = "wrong-result", .scope = Scope::kTogether,
-              .once = true, .seconds = 3) {
+              .seconds = 3) {
   SteadyLoad load(check);
   check.verify("the load", [&] { return load.run_while([] { return false; }); });
   for (const int hertz : {2, 10, 50}) {

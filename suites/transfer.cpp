@@ -6,8 +6,7 @@ namespace gpuqual {
 GPUQUAL_CHECK(Transfer, Host,
               .purpose = "Bandwidth to and from pinned memory on the GPU's own NUMA node",
               .level = Level::kStandard, .finding = "slow-link", .scope = Scope::kTogether,
-              .once = true, .measures = {"host to device", "device to host", "both ways"},
-              .seconds = 4) {
+              .measures = {"host to device", "device to host", "both ways"}, .seconds = 4) {
   using Direction = HostTransfer::Direction;
   wait_for_turn(check);
   check.step("allocate and fill the buffers");

@@ -25,7 +25,7 @@ void advise_on_arguments(Check& check, const std::string& if_fast, const std::st
 
 GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in host memory",
               .level = Level::kStandard, .finding = "slow-kernargs", .scope = Scope::kTogether,
-              .environment = {{"HIP_FORCE_DEV_KERNARG", "0"}}, .once = true,
+              .environment = {{"HIP_FORCE_DEV_KERNARG", "0"}},
               .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
   advise_on_arguments(check, "HIP_FORCE_DEV_KERNARG=0 does no great harm here",
                       "avoid HIP_FORCE_DEV_KERNARG=0: large arguments are slow in host memory");
@@ -33,7 +33,7 @@ GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in
 
 GPUQUAL_CHECK(AdamW, DeviceArguments, .purpose = "The cost of 4 KB of arguments in device memory",
               .level = Level::kStandard, .finding = "slow-kernargs", .scope = Scope::kTogether,
-              .environment = {{"HIP_FORCE_DEV_KERNARG", "1"}}, .once = true,
+              .environment = {{"HIP_FORCE_DEV_KERNARG", "1"}},
               .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
   if (!arguments_are_on_device(check.gpu())) {
     const std::string reason = "this runtime ignores HIP_FORCE_DEV_KERNARG=1 on this GPU";
