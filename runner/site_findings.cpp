@@ -66,17 +66,23 @@ bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<Check
     return limit.names(figure.name) &&
            (limit.floor || limit.ceiling || is_alike_on_siblings(figure));
   };
+  const bool had_its_mode = std::ranges::any_of(
+      run.results, [&](const Result& result) { return result.xnack == limit.xnack; });
   bool had_its_turn = false;
   for (const Result& result : run.results) {
     const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : &run.node.gpus.at(0);
-    if (!limit.covers(*gpu, result)) continue;
-    if (std::any_of(result.measurements.begin(), result.measurements.end(), is_judged))
-      return false;
+    const bool covered = limit.covers(*gpu, result);
+    if (covered && std::ranges::any_of(result.measurements, is_judged)) return false;
+    // A check that runs in the first mode only has had its turn for the second too.
+    const bool in_other_mode =
+        had_its_mode && limit.covers(*gpu, {result.check, result.gpu, limit.xnack});
+    if (!covered && !in_other_mode) continue;
     const bool ended = result.status == Status::kPass || result.status == Status::kWarn;
-    had_its_turn = had_its_turn ||
-                   (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
-                      return spec.name == result.check && limit.fits(spec);
-                    }));
+    had_its_turn =
+        had_its_turn ||
+        (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
+           return spec.name == result.check && limit.fits(spec) && (covered || spec.once);
+         }));
   }
   return had_its_turn;
 }

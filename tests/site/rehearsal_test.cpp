@@ -139,6 +139,14 @@ TEST_F(SiteRehearsal, ALimitThatCannotActIsNoPass) {
   EXPECT_THAT(run.report.findings(), ElementsAre("limit-unused"));
 }
 
+TEST_F(SiteRehearsal, ALimitForAModeThatItsCheckLeavesOutIsReported) {
+  const FinishedRun run({"--virtual", "mi210", "--filter", "Burn,Runtime.Answers", "--burn", "2s",
+                         "--config",
+                         file_of("[[limit]]\ncheck = 'Burn'\nmeasurement = 'worst rate'\n"
+                                 "xnack = 'on'\nfloor = 1e9\n")});
+  EXPECT_THAT(run.report.findings(), ElementsAre("limit-unused"));
+}
+
 TEST_F(SiteRehearsal, AProfileReachesTheMonitorTheChecksAndExpect) {
   const std::string file = file_of(
       "[sku.ours]\ngfx = 'gfx90a'\ndevice_ids = 0x740f\ncompute_units = 104\nmemory_gib = 64\n");
