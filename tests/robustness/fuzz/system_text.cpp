@@ -17,6 +17,7 @@
 #include "fixtures/telemetry/error_counters.hpp"
 #include "fixtures/telemetry/retired_pages.hpp"
 #include "fixtures/telemetry/sensor_files.hpp"
+#include "fixtures/telemetry/xgmi_status.hpp"
 #include "reports/json.hpp"
 #include "reports/text.hpp"
 #include "reports/utc.hpp"
@@ -174,6 +175,7 @@ bool feed_metrics(const std::string& table) {
   const std::optional<Throttle> second = reader.read(table);
   must(first ? first == second : second.value_or(Throttle{}) == Throttle{},
        "counters that stand still show no throttling");
+  must(xgmi_links_up(table).value_or(0) <= 8, "a GPU has eight xGMI ports");
   return second.has_value();
 }
 
