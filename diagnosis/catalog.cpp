@@ -99,6 +99,11 @@ constexpr FindingKind kFindingKinds[] = {
      "A limit of the site's configuration met no figure, although its check ran.",
      "Compare its `measurement` with the names in the report, and give it an `xnack` if the figure "
      "exists in one mode only."},
+    {"limit-other-mode", Severity::kInfo,
+     "A limit of the site's configuration is for one XNACK mode, and its check ran only in the "
+     "other.",
+     "Such a check runs in a run's first mode alone. Remove the limit's `xnack`, or choose that "
+     "mode with `--xnack`."},
     {"site-profile", Severity::kInfo,
      "The site's configuration adds or changes this GPU's profile.",
      "Nothing needs doing if the figures that the message names are meant."},

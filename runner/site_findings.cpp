@@ -66,25 +66,33 @@ bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<Check
     return limit.names(figure.name) &&
            (limit.floor || limit.ceiling || is_alike_on_siblings(figure));
   };
-  const bool had_its_mode = std::ranges::any_of(
-      run.results, [&](const Result& result) { return result.xnack == limit.xnack; });
   bool had_its_turn = false;
   for (const Result& result : run.results) {
     const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : &run.node.gpus.at(0);
-    const bool covered = limit.covers(*gpu, result);
-    if (covered && std::ranges::any_of(result.measurements, is_judged)) return false;
-    // A check that runs in the first mode only has had its turn for the second too.
-    const bool in_other_mode =
-        had_its_mode && limit.covers(*gpu, {result.check, result.gpu, limit.xnack});
-    if (!covered && !in_other_mode) continue;
+    if (!limit.covers(*gpu, result)) continue;
+    if (std::any_of(result.measurements.begin(), result.measurements.end(), is_judged))
+      return false;
     const bool ended = result.status == Status::kPass || result.status == Status::kWarn;
-    had_its_turn =
-        had_its_turn ||
-        (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
-           return spec.name == result.check && limit.fits(spec) && (covered || spec.once);
-         }));
+    had_its_turn = had_its_turn ||
+                   (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
+                      return spec.name == result.check && limit.fits(spec);
+                    }));
   }
   return had_its_turn;
+}
+
+// Whether it is for the second mode of this run, and for a check that ran in the first alone.
+bool is_for_other_mode(const SiteLimit& limit, const Run& run,
+                       const std::vector<CheckSpec>& checks) {
+  const auto is_in_its_mode = [&](const Result& result) { return result.xnack == limit.xnack; };
+  const auto ran_in_other_mode = [&](const Result& result) {
+    const auto spec = std::ranges::find(checks, result.check, &CheckSpec::name);
+    return !is_in_its_mode(result) && result.gpu && spec != checks.end() && spec->once &&
+           limit.fits(*spec) &&
+           limit.covers(*run.find_gpu(*result.gpu), {result.check, result.gpu, limit.xnack});
+  };
+  return limit.xnack && std::ranges::any_of(run.results, is_in_its_mode) &&
+         std::ranges::any_of(run.results, ran_in_other_mode);
 }
 
 }  // namespace
@@ -115,6 +123,11 @@ std::vector<Finding> unused_limits(const Site& site, const Run& run,
   for (const SiteLimit& limit : site.config->limits) {
     const bool names_a_figure = limit.check || limit.measurement;
     if (names_a_figure && went_unused(limit, run, checks)) unused.push_back(limit.source);
+    if (names_a_figure && is_for_other_mode(limit, run, checks)) {
+      findings.push_back(
+          make_finding("limit-other-mode", std::nullopt,
+                       limit.source + " is for a mode in which its check did not run"));
+    }
   }
   if (!unused.empty()) {
     findings.push_back(make_finding("limit-unused", std::nullopt,

@@ -143,8 +143,10 @@ TEST_F(SiteRehearsal, ALimitForAModeThatItsCheckLeavesOutIsReported) {
   const FinishedRun run({"--virtual", "mi210", "--filter", "Burn,Runtime.Answers", "--burn", "2s",
                          "--config",
                          file_of("[[limit]]\ncheck = 'Burn'\nmeasurement = 'worst rate'\n"
-                                 "xnack = 'on'\nfloor = 1e9\n")});
-  EXPECT_THAT(run.report.findings(), ElementsAre("limit-unused"));
+                                 "xnack = 'on'\nfloor = 1e9\n"),
+                         "--strict"});
+  EXPECT_EQ(run.outcome.code, 0) << run.outcome.output;
+  EXPECT_THAT(run.report.json["findings"].dump(), HasSubstr("limit-other-mode"));
 }
 
 TEST_F(SiteRehearsal, AProfileReachesTheMonitorTheChecksAndExpect) {
