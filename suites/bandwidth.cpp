@@ -70,8 +70,7 @@ void measure_bandwidth(Check& check, const char* name, const StreamInputs& in, i
   const Timing uniform =
       time_verified(check, {kernel.poison, kernel.enqueue, compare_uniform}, {100ms, 49, 1});
   const double best = gigabytes / uniform.least_seconds;
-  measure_rate(check, "bandwidth", gigabytes, "GB/s", timing,
-               limit_of_median(*limit, best, check.xnack()));
+  measure_rate(check, "bandwidth", gigabytes, "GB/s", timing, limit_of_median(*limit, best));
   check.measure(kBestOnUniformData, best, "GB/s");
 }
 

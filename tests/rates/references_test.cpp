@@ -117,18 +117,20 @@ TEST(RateRanking, LeavesOutPartitionsAndNoOtherGpu) {
 TEST(RateLimits, APublishedFloorFailsAMedianOnlyIfAmdsMethodMissesItToo) {
   const Limit published = stream_limit({.compute_units = 104, .device_id = 0x740f}, "copy").value();
   ASSERT_TRUE(published.is_for_babelstream);
-  const auto floors = [&](double best_gbs, Xnack xnack) {
-    const Limit limit = limit_of_median(published, best_gbs, xnack);
+  const auto floors = [&](double best_gbs) {
+    const Limit limit = limit_of_median(published, best_gbs);
     return std::pair(std::lround(limit.fail_below), std::lround(limit.warn_below));
   };
-  EXPECT_EQ(floors(1229, Xnack::kOff), std::pair(1230L, 1230L));
-  EXPECT_EQ(floors(1230, Xnack::kOff), std::pair(1107L, 1107L));
-  EXPECT_EQ(floors(1229, Xnack::kOn), std::pair(1107L, 1230L));
-  EXPECT_EQ(floors(1230, Xnack::kOn), std::pair(1107L, 1107L));
+  EXPECT_EQ(floors(1229), std::pair(1230L, 1230L));
+  EXPECT_EQ(floors(1230), std::pair(1107L, 1107L));
 }
 
 TEST(Timing, TheFastestSampleIsNeverAnImpossibleOne) {
   EXPECT_EQ(median_and_spread({4, -1, 3, 0, 2, 5, 6}).least_seconds, 2);
+}
+
+TEST(Timing, FurtherSamplesOfAnUnsteadyGpuAreNoFurtherTries) {
+  EXPECT_EQ(median_and_spread({4, 3, 5, 1, 6}, /*tries=*/3).least_seconds, 3);
 }
 
 }  // namespace

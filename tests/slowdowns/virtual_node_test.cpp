@@ -90,7 +90,7 @@ TEST(PublishedFloors, AGpuThatMissesOneIsMeasuredAmdsWayAndStillFails) {
     ASSERT_EQ(figures.size(), 2) << run.outcome.output;
     EXPECT_EQ(figures[1]["name"], "best on uniform data");
     EXPECT_LT(figures[1]["value"], figures[0]["floor"]);
-    EXPECT_EQ(run.report.result(check, 0, "on")["status"], "warn");
+    EXPECT_EQ(run.report.result(check, 0, "on")["status"], "fail");
   }
 }
 
