@@ -47,8 +47,9 @@ void report_for_selected(Check& check, const Audit& audit) {
   report_audit(check, audit.concerning(check.gpus()));
 }
 
-// A GPU that does not answer is the concern of Telemetry.Answers.
+// That a GPU does not answer at all is for Telemetry.Answers to report.
 std::optional<int> ask_links_up(Check& check, const Gpu& gpu) try {
+  check.step("read the xGMI links of GPU " + std::to_string(gpu.index), kMonitorPatience);
   const Json count = check.monitor().call("xgmi-links", gpu.index, nullptr);
   return count.is_null() ? std::nullopt : std::optional(count.get<int>());
 } catch (const MonitorTimeout&) {

@@ -34,7 +34,7 @@ TEST(XgmiStatus, IsReadFromEachLayoutThatHasIt) {
             5);
 }
 
-TEST(XgmiStatus, PortsThatAreDownOnEveryDeviceAreNoFault) {
+TEST(XgmiStatus, PortsDownOnEveryDeviceAreNoFaultButOneSilentDeviceIsNoPass) {
   Inventory node;
   Audit audit;
   for (const char* pci : {"0000:03:00.0", "0000:23:00.0", "0000:43:00.0"}) {
@@ -45,7 +45,12 @@ TEST(XgmiStatus, PortsThatAreDownOnEveryDeviceAreNoFault) {
     return gpu.pci == "0000:43:00.0" ? std::nullopt : std::optional(5);
   });
   EXPECT_THAT(audit.flaws, testing::IsEmpty());
-  EXPECT_THAT(audit.left_out, testing::ElementsAre(testing::Key("0000:43:00.0")));
+  EXPECT_THAT(audit.unread, testing::ElementsAre(testing::Key("0000:43:00.0")));
+
+  Audit on_old_driver{.judged = audit.judged};
+  audit_live_xgmi(on_old_driver, node, [](const Gpu&) { return std::nullopt; });
+  EXPECT_THAT(on_old_driver.unread, testing::IsEmpty());
+  EXPECT_THAT(on_old_driver.left_out, testing::SizeIs(3));
 }
 
 TEST(XgmiStatus, ALateLossNamesTheEndsOfOneLinkOrTheDeviceThatLostAll) {
