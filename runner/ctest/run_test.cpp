@@ -22,18 +22,13 @@ bool is_worth_keeping(const std::filesystem::path& results) try {
   return true;
 }
 
-// --rerun-failed must not cost the evidence of a hang that does not come again.
-void make_room(const std::filesystem::path& results, const std::filesystem::path& archive) {
-  if (!std::filesystem::exists(results)) return;
-  if (!is_worth_keeping(results)) {
-    std::filesystem::remove_all(results);
-    return;
-  }
+// --rerun-failed must not cost the evidence of a fault that does not come again.
+void archive_results(const std::filesystem::path& folder, const std::string& name) {
+  const std::filesystem::path results = folder / kResults / name;
+  const std::filesystem::path archive = folder / "earlier-failures";
   create_folder(archive);
   int number = 1;
-  const auto kept = [&] {
-    return archive / fmt::format("{}.{}", results.filename().string(), number);
-  };
+  const auto kept = [&] { return archive / fmt::format("{}.{}", name, number); };
   while (std::filesystem::exists(kept())) ++number;
   std::filesystem::rename(results, kept());
 }
@@ -55,7 +50,8 @@ int run_in_foreground(const std::vector<std::string>& command) {
 int run_into(const std::filesystem::path& folder, const std::string& name,
              const std::vector<std::string>& options) {
   const std::filesystem::path results = folder / kResults / name;
-  make_room(results, folder / "earlier-failures");
+  if (std::filesystem::exists(results) && is_worth_keeping(results)) archive_results(folder, name);
+  std::filesystem::remove_all(results);
   std::vector<std::string> command = {sibling_program("gpuqual"), "run", "--out", results};
   command.insert(command.end(), options.begin(), options.end());
   return run_in_foreground(command);
@@ -81,7 +77,7 @@ bool passes_again(const std::filesystem::path& folder, const std::string& name,
                   const std::vector<std::string>& options) {
   const std::string attempt = name + "-again";
   if (run_into(folder, attempt, options) != exit_code(Verdict::kPass)) return false;
-  std::filesystem::remove_all(folder / kResults / name);
+  archive_results(folder, name);
   std::filesystem::rename(folder / kResults / attempt, folder / kResults / name);
   save_record(folder, name, options);
   return true;

@@ -170,6 +170,8 @@ class TestList {
 
   void add_ranking() {
     Arguments properties = {"LABELS", "siblings", "FIXTURES_CLEANUP", "gpuqual"};
+    // It may replace results, which `SomethingRan` reads.
+    append_words(properties, {"DEPENDS", "SomethingRan"});
     if (!request_.overlap) append_words(properties, {"RUN_SERIAL", "ON"});
     add("Siblings", {"ctest-rank", folder_}, properties);
   }

@@ -86,6 +86,7 @@ TEST(Ctest, RunningSiblingsAgainMeasuresTheSlowGpuAgain) {
 
   EXPECT_EQ(checks.ctest({"--rerun-failed"}, on_node({})).code, 0);
   EXPECT_EQ(checks.statuses(), (Statuses{{"Siblings", "run"}}));
+  EXPECT_TRUE(exists(checks.folder.path() / "earlier-failures/Compute.DotInt8-xnack-on-gpu1.1"));
 }
 
 TEST(Ctest, TheWatchdogEndsAHang) {
