@@ -49,6 +49,11 @@ class AqlQueue : public Queue {
     return std::atomic_ref(memory_.at<int64_t>(value_address(signal)));
   }
 
+  uint64_t descriptor_address() const {
+    return ring_.read_pointer - offsetof(amd_queue_t, read_dispatch_id);
+  }
+  const amd_queue_t& descriptor() { return memory_.at<const amd_queue_t>(descriptor_address()); }
+
   uint64_t execute(uint64_t position, const Horizons& /*horizons*/) override {
     const uint64_t address = ring_.ring + position * sizeof(Packet) % ring_.ring_bytes;
     auto& slot = memory_.at<Packet>(address);
@@ -161,12 +166,11 @@ class AqlQueue : public Queue {
     const Gpu::Load load(gpu_);
     if (!gpu_.survives_dispatch()) hang();
     now_ += argument_fetch_ns(packet);
-    const uint64_t queue_address = ring_.read_pointer - offsetof(amd_queue_t, read_dispatch_id);
     const Dispatch dispatch{.packet = packet,
                             .packet_address = address,
-                            .queue_address = queue_address,
+                            .queue_address = descriptor_address(),
                             .id = position,
-                            .queue = &memory_.at<const amd_queue_t>(queue_address),
+                            .queue = &descriptor(),
                             .cu_mask = cu_mask(),
                             .stop = &inbox_.closed,
                             .interrupt = [this](uint32_t event) { process_.events.set(event); },
@@ -210,13 +214,16 @@ class AqlQueue : public Queue {
     amd_signal_t* const signal = handle != 0 ? &memory_.at<amd_signal_t>(handle) : nullptr;
     // The signal may be reused as soon as its value drops.
     const uint32_t event = signal && signal->event_mailbox_ptr != 0 ? signal->event_id : 0;
+    const bool stamps = descriptor().queue_properties & AMD_QUEUE_PROPERTIES_ENABLE_PROFILING;
     process_.timeline.complete(uint64_t{1} << gpu_.index(), now_,
                                signal ? value_address(handle) : 0, [&] {
                                  header = HSA_PACKET_TYPE_INVALID;
                                  read_pointer = position + 1;
                                  if (!signal) return;
-                                 signal->start_ts = start_ticks;
-                                 signal->end_ts = clock_ticks();
+                                 if (stamps) {
+                                   signal->start_ts = start_ticks;
+                                   signal->end_ts = clock_ticks();
+                                 }
                                  __atomic_fetch_sub(&signal->value, 1, __ATOMIC_SEQ_CST);
                                });
     if (event != 0) process_.events.set(event);
