@@ -29,6 +29,12 @@ Engine engine_for(kfd::QueueType type) {
   return type == kfd::QueueType::kSdma ? Engine::kSdma : Engine::kXgmiSdma;
 }
 
+// After a fatal error KFD blames SRAM, whichever memory it was in.
+kfd::MemoryException ecc_exception(int gpu) {
+  return {
+      .imprecise = 1, .gpu_id = NodeConfig::kfd_id(gpu), .cause = kfd::MemoryException::kSramEcc};
+}
+
 std::optional<BitFlip> bit_flip_of(const Fault* fault) {
   if (!fault) return std::nullopt;
   return BitFlip{fault->find("cu"), static_cast<unsigned>(fault->whole("bit")),
@@ -96,7 +102,10 @@ void Gpu::bind() {
 
 int Gpu::admit_queue(kfd::QueueType type) {
   const LockedNode node(node_);
-  if (!resets_seen_) resets_seen_ = node.gpu(index_).resets;
+  if (!resets_seen_) {
+    resets_seen_ = node.gpu(index_).resets;
+    errors_seen_ = node.gpu(index_).uncorrectable_errors;
+  }
   if (!node.wake(index_)) return EIO;
   return node.add_queue(slot_, index_, engine_for(type)) ? 0 : ENOMEM;
 }
@@ -146,8 +155,7 @@ bool Gpu::survives_dispatch() {
   if (node_.strike(FaultKind::kEccUncorrectable, index_)) {
     LockedNode(node_).record_uncorrectable_error(index_);
     LockedNode(node_).reset(index_);
-    raise_memory_exception({.imprecise = 1, .cause = kfd::MemoryException::kPoisonConsumed},
-                           "(nil). Reason: DRAM ECC failure");
+    raise_memory_exception(ecc_exception(index_), "(nil). Reason: SRAM ECC failure");
     return false;
   }
   if (node_.strike(FaultKind::kGpuReset, index_)) {
@@ -196,8 +204,12 @@ bool Gpu::poll() {
   const GpuState& state = node.gpu(index_);
   follow_clock_and_heat(state.power);
   if (!resets_seen_ || std::exchange(*resets_seen_, state.resets) == state.resets) return false;
-  events_.raise(kfd::EventType::kHardwareException,
-                {.hardware = {.memory_lost = 1, .gpu_id = NodeConfig::kfd_id(index_)}});
+  kfd::HardwareException reset{.memory_lost = 1, .gpu_id = NodeConfig::kfd_id(index_)};
+  if (std::exchange(errors_seen_, state.uncorrectable_errors) != state.uncorrectable_errors) {
+    reset.cause = kfd::HardwareException::kEcc;
+    events_.raise(kfd::EventType::kMemory, {.memory = ecc_exception(index_)});
+  }
+  events_.raise(kfd::EventType::kHardwareException, {.hardware = reset});
   return true;
 }
 

@@ -68,8 +68,9 @@ class Gpu {
   std::atomic<bool> clock_unstable_ = false;
   std::atomic<bool> hot_ = false;
   std::optional<LinkNoise> link_noise_;
-  // These two are guarded by the node's lock.
+  // These three are guarded by the node's lock.
   std::optional<unsigned> resets_seen_;  // none until the process has a queue here
+  unsigned errors_seen_ = 0;
   bool copy_engine_asleep_ = false;
 };
 

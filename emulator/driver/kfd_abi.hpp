@@ -94,7 +94,7 @@ struct CreateEvent {
 };
 
 struct MemoryException {
-  enum Cause : uint32_t { kAccess, kSramEcc, kPoisonConsumed };
+  enum Cause : uint32_t { kAccess, kSramEcc };
   uint32_t not_present, read_only, no_execute, imprecise;
   uint64_t address;
   uint32_t gpu_id;
@@ -102,7 +102,10 @@ struct MemoryException {
 };
 
 struct HardwareException {
-  uint32_t reset_type, reset_cause, memory_lost, gpu_id;
+  enum Cause : uint32_t { kHang, kEcc };
+  uint32_t reset_type;
+  Cause cause;
+  uint32_t memory_lost, gpu_id;
 };
 
 union EventDetails {

@@ -30,7 +30,8 @@ struct DrmDeviceInfo {
   uint32_t shader_engines, arrays_per_engine, counter_khz;
   uint64_t engine_khz, memory_khz;
   uint32_t active_cus;
-  std::array<uint32_t, 23> unused;
+  std::array<uint32_t, 21> unused;
+  uint64_t is_apu;  // the lowest bit of a word of flags
   uint64_t first_address, last_address;
   uint32_t address_alignment;
 };
@@ -65,7 +66,8 @@ int answer_info(const NodeConfig& config, int gpu, const DrmInfoRequest& request
                                            .engine_khz = sku.engine_mhz.back() * 1000,
                                            .memory_khz = sku.memory_mhz.back() * 1000,
                                            .active_cus = config.cus(gpu),
-                                           .first_address = 0x200000,
+                                           .is_apu = sku.shares_host_memory,
+                                           .first_address = 0x10000,
                                            .last_address = uint64_t{1} << 47,
                                            .address_alignment = 4096});
   }
