@@ -76,6 +76,13 @@ TEST(Sysfs, WritesFailWithTheDriversErrno) {
   }
 }
 
+TEST(Sysfs, ACapOfZeroIsTheDefaultOnVegaAndIgnoredLater) {
+  const std::string script = R"(cd hwmon/*; echo 150000000 >power1_cap
+                                echo 0 >power1_cap && cat power1_cap)";
+  EXPECT_EQ(run_on("mi25", script).output, "220000000\n");
+  EXPECT_EQ(run_on("mi210", script).output, "150000000\n");
+}
+
 TEST(Sysfs, TwoNodesDoNotMeet) {
   EXPECT_EQ(run_on("mi210", R"(echo high >power_dpm_force_performance_level
       "$VNODE" mi210 -- cat /sys/class/drm/card0/device/power_dpm_force_performance_level)")
