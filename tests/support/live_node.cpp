@@ -19,7 +19,8 @@ bool has_running_thread(pid_t pid) {
 
 LiveNode::LiveNode(Words arguments) {
   arguments.insert(arguments.begin(), built("gpuqual-vnode"));
-  arguments.insert(arguments.end(), {"--", "sh", "-c", "env; echo ready; exec sleep 1h"});
+  // Ctrl-C misses the process group of a Child, but its channel closes however the test ends.
+  arguments.insert(arguments.end(), {"--", "sh", "-c", "env; echo ready; exec cat <&3"});
   keeper_ = std::make_unique<Child>(arguments);
   for (std::string line; line != "ready";) {
     line = keeper_->output().read_line(1min).value();
