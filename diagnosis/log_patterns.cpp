@@ -57,6 +57,7 @@ constexpr LogPattern kLogPatterns[] = {
     {"ras-uncorrectable", kAnywhere, R"(RAS poison consumption( is issued|,))"},
     {"ras-uncorrectable", kAnywhere, R"(poison is consumed by (client|source))"},
     {"ras-uncorrectable", kAnywhere, R"(HW Exception by GPU .*reason ?: ?ECC)"},
+    {"ras-uncorrectable", kAnywhere, R"(Reason: [DS]RAM ECC failure)"},
 
     {"bad-page", kAnywhere, R"(RAS records: ?\d+ exceeds \d+% of threshold)", Severity::kWarn},
     {"bad-page", kAnywhere, R"(RAS records: ?\d+ exceeds? threshold)"},
