@@ -24,7 +24,8 @@ constexpr FindingKind kFindingKinds[] = {
      "Compare it with `gpuqual list`, and with `--level` if that was given."},
     {"unexpected-node", Severity::kFail, "The node is not the one that `--expect` names.",
      "Compare `gpuqual info` with `lspci -d 1002:`. A GPU absent from both needs its seating and "
-     "power checked; otherwise check the partition mode and the visibility variables."},
+     "power checked; otherwise check the partition mode, and which GPUs the job or container was "
+     "given."},
     {"wrong-identity", Severity::kFail,
      "Compute units, memory or target differ from the SKU's profile.",
      "Unset HSA_OVERRIDE_GFX_VERSION and any CU mask, check the partition mode, and compare the "
@@ -316,6 +317,10 @@ constexpr FindingKind kFindingKinds[] = {
      "brings it back."},
 
     // Profiler traces.
+    {"impossible-rate", Severity::kWarn,
+     "A rate is beyond what the hardware can do; its check is blocked.",
+     "The GPU's timestamps or HIP's events are wrong, so its speed is unknown. Repeat with no "
+     "profiler attached, then with a current ROCm and firmware."},
     {"timestamp-overlap", Severity::kWarn, "Kernels of one stream have timestamps that overlap.",
      "Distrust short durations in profiles; it does not show that kernels ran out of order. On "
      "MI300X, AMD traced such overlaps to firmware and lists them as resolved in ROCm 6.4.2."},

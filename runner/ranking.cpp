@@ -28,7 +28,8 @@ class Figures {
     for (const Gpu& gpu : gpus) gpus_[gpu.index] = &gpu;
     for (const Result& result : results) {
       for (const Measurement& figure : result.measurements) {
-        by_name_[{result.check, figure.name}].emplace_back(result, figure.value);
+        if (figure.ranking)
+          by_name_[{result.check, figure.name}].emplace_back(result, figure.value);
       }
     }
   }

@@ -20,6 +20,12 @@ void Queue::stop() {
   gpu_.dismiss_queue(ring_.type);
 }
 
+uint64_t Queue::clock_ticks() const {
+  const double rate =
+      process_.config.fault_key(FaultKind::kSlowTimestamps, gpu_.index(), "factor", 1);
+  return (process_.epoch_ns + static_cast<uint64_t>(rate * now_)) / kNanosecondsPerTick;
+}
+
 void Queue::serve() {
   try {
     uint64_t position = 0;

@@ -40,7 +40,7 @@ class Queue {
   [[noreturn]] static void give_up(const std::string& reason);
 
   uint64_t clock_ns() const { return process_.epoch_ns + static_cast<uint64_t>(now_); }
-  uint64_t clock_ticks() const { return clock_ns() / kNanosecondsPerTick; }
+  uint64_t clock_ticks() const;
 
   Process& process_;
   Gpu& gpu_;

@@ -37,6 +37,7 @@ enum class FaultKind : uint8_t {
   kSlowKernargs,
   kSlowCodeLoad,
   kTimestampOverlap,
+  kSlowTimestamps,
   kSlowHbm,
   kSlowCompute,
   kStuckClock,

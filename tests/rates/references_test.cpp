@@ -126,11 +126,11 @@ TEST(RateLimits, APublishedFloorFailsAMedianOnlyIfAmdsMethodMissesItToo) {
 }
 
 TEST(Timing, TheFastestSampleIsNeverAnImpossibleOne) {
-  EXPECT_EQ(median_and_spread({4, -1, 3, 0, 2, 5, 6}).least_seconds, 2);
+  EXPECT_EQ(median_and_spread({100, -1, 96, 0, 60, 101, 102, 103, 104}).least_seconds, 96);
 }
 
 TEST(Timing, FurtherSamplesOfAnUnsteadyGpuAreNoFurtherTries) {
-  EXPECT_EQ(median_and_spread({4, 3, 5, 1, 6}, /*tries=*/3).least_seconds, 3);
+  EXPECT_EQ(median_and_spread({100, 98, 101, 95, 102}, /*tries=*/3).least_seconds, 98);
 }
 
 }  // namespace

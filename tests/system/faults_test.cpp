@@ -143,6 +143,20 @@ TEST(NodeFault, AGpuAboveItsFloorIsStillCaughtByItsSiblings) {
   EXPECT_THAT(run.report.results_with("pass"), testing::SizeIs(3));
 }
 
+TEST(NodeFault, WrongTimestampsNeitherPassASlowGpuNorFailItsSibling) {
+  const FinishedRun run({"--virtual", "2xmi210", "--inject", "slow-hbm:gpu=1", "--inject",
+                         "slow-timestamps:gpu=1,factor=0.005", "--filter",
+                         "Bandwidth.Triad,Compute.FmaFp64,Matrix.Fp64,Transfer.Host,Peer.Kernel",
+                         "--xnack", "off"});
+  EXPECT_EQ(run.outcome.code, 3) << run.outcome.output;
+  EXPECT_THAT(run.report.findings(), testing::Each(testing::StartsWith("impossible-rate")));
+  for (const char* check : {"Bandwidth.Triad", "Compute.FmaFp64", "Matrix.Fp64", "Transfer.Host"}) {
+    EXPECT_EQ(run.report.result(check, 0, "off")["status"], "pass") << check;
+    EXPECT_EQ(run.report.result(check, 1, "off")["status"], "blocked") << check;
+  }
+  EXPECT_EQ(run.report.result("Peer.Kernel", nullptr, "off")["status"], "blocked");
+}
+
 TEST(NodeFault, AMissingGpuFailsWhateverWasSelected) {
   for (const auto& [option, value] : {std::pair{"--filter", "Identity.*"}, {"--gpus", "1"}}) {
     const FinishedRun run({"--virtual", "2xmi210", "--level", "health", "--inject",
