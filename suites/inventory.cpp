@@ -1,4 +1,6 @@
 // Passive checks of how the GPUs are set up and attached. The rules are in fixtures/node/.
+#include <thread>
+
 #include "fixtures/check/check.hpp"
 #include "fixtures/node/audit.hpp"
 #include "fixtures/telemetry/xgmi_status.hpp"
@@ -47,13 +49,27 @@ void report_for_selected(Check& check, const Audit& audit) {
   report_audit(check, audit.concerning(check.gpus()));
 }
 
-// That a GPU does not answer at all is for Telemetry.Answers to report.
-std::optional<int> ask_links_up(Check& check, const Gpu& gpu) try {
-  check.step("read the xGMI links of GPU " + std::to_string(gpu.index), kMonitorPatience);
-  const Json count = check.monitor().call("xgmi-links", gpu.index, nullptr);
-  return count.is_null() ? std::nullopt : std::optional(count.get<int>());
-} catch (const MonitorTimeout&) {
-  return std::nullopt;
+// Each GPU that does not answer costs seconds, which a health hook lacks, so one ends the asking.
+// Telemetry.Answers reports it. One that was not selected does not cost the others their turn.
+Audit with_live_xgmi(Check& check, Audit audit) {
+  TextMap unanswered;
+  bool selected_hangs = false;
+  audit_live_xgmi(audit, check.node(), [&](const Gpu& gpu) -> std::optional<int> {
+    const bool selected = std::ranges::count(check.gpus(), gpu.device_pci(), &Gpu::device_pci) > 0;
+    try {
+      if (selected ? !selected_hangs : unanswered.empty()) {
+        check.step("read the xGMI links of GPU " + std::to_string(gpu.index), kMonitorPatience);
+        const Json count = check.monitor().call("xgmi-links", gpu.index, nullptr);
+        return count.is_null() ? std::nullopt : std::optional(count.get<int>());
+      }
+    } catch (const MonitorTimeout&) {
+      selected_hangs = selected;
+    }
+    unanswered[gpu.device_pci()] = "its xGMI links were not read, since a GPU does not answer";
+    return std::nullopt;
+  });
+  for (const auto& [device, reason] : unanswered) audit.unread[device] = reason;
+  return audit;
 }
 
 }  // namespace
@@ -84,8 +100,13 @@ GPUQUAL_INVENTORY_CHECK(PcieLinks, "pcie-downtrain",
 }
 
 GPUQUAL_INVENTORY_CHECK(XgmiLinks, "xgmi", "xGMI hives have all their GPUs and links") {
-  Audit audit = audit_xgmi(amd_node(check));
-  audit_live_xgmi(audit, check.node(), [&](const Gpu& gpu) { return ask_links_up(check, gpu); });
+  const Audit at_start = audit_xgmi(amd_node(check));
+  Audit audit = with_live_xgmi(check, at_start);
+  if (audit.flaws.size() > at_start.flaws.size()) {
+    // A link also reads as down for a moment while it recovers.
+    std::this_thread::sleep_for(100ms);
+    audit = with_live_xgmi(check, at_start);
+  }
   report_for_selected(check, audit);
 }
 

@@ -63,5 +63,28 @@ TEST(XgmiStatus, ALateLossNamesTheEndsOfOneLinkOrTheDeviceThatLostAll) {
   EXPECT_THAT(run_with("").report.findings(), testing::ElementsAre("xgmi@0000:23:00.0"));
 }
 
+TEST(XgmiStatus, AHiveWithNoLinkUpIsNoPass) {
+  const FinishedRun run({"--virtual", "2xmi300x", "--filter", "Node.XgmiLinks", "--inject",
+                         "xgmi-down:gpu=0,peer=1,errors=0,late=1"});
+  EXPECT_EQ(run.outcome.code, 3);
+  EXPECT_THAT(run.outcome.output, testing::HasSubstr("no xGMI link of its hive reads as up"));
+}
+
+TEST(XgmiStatus, AFaultOfOtherGpusLeavesLateLossesUnjudgedAndSaysSo) {
+  const FinishedRun run({"--virtual", "4xmi300x", "--filter", "Node.XgmiLinks", "--gpus", "2,3",
+                         "--inject", "xgmi-down:gpu=0,peer=1,errors=0"});
+  EXPECT_THAT(run.outcome.output, testing::ContainsRegex("not judged: .*links lost since"));
+}
+
+TEST(XgmiStatus, AGpuThatDoesNotAnswerBlocksTheCheckOnlyIfItWasSelected) {
+  const auto status_with = [](const std::string& gpus) {
+    const FinishedRun run({"--virtual", "4xmi300x", "--filter", "Node.XgmiLinks", "--gpus", gpus,
+                           "--inject", "smi-hang:gpu=0"});
+    return Json(run.report.result("Node.XgmiLinks", nullptr, nullptr)["status"]);
+  };
+  EXPECT_EQ(status_with("0,1"), "blocked");
+  EXPECT_EQ(status_with("2,3"), "pass");
+}
+
 }  // namespace
 }  // namespace gpuqual::test
