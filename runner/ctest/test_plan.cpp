@@ -24,7 +24,6 @@ void hold(Test& test, const Gpu& gpu, std::optional<Xnack> xnack, const std::vec
 }
 
 Test unplaced_test(const CheckSpec& check, std::optional<Xnack> xnack) {
-  // A level in a site's configuration must not leave the check out.
   const char* level = to_string(std::min(check.level, Level::kStandard));
   Test test{.name = check.name,
             .labels = {"check", suite_of(check.name), to_string(check.level)},

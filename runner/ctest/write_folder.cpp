@@ -160,6 +160,7 @@ class TestList {
                             test.is_passive ? "something-ran" : "something-ran;gpuqual"};
     if (!request_.overlap) append_words(properties, exclusion_properties(test));
     add(test.name, command, properties);
+    ++checks_;
   }
 
   // As the clean-ups of fixtures, these two follow whichever tests are chosen.
@@ -171,20 +172,22 @@ class TestList {
   void add_ranking() {
     Arguments properties = {"LABELS", "siblings", "FIXTURES_CLEANUP", "gpuqual"};
     // It may replace results, which `SomethingRan` reads.
-    append_words(properties, {"DEPENDS", "SomethingRan"});
+    append_words(properties, {"DEPENDS", prefix_ + "SomethingRan"});
     if (!request_.overlap) append_words(properties, {"RUN_SERIAL", "ON"});
-    add("Siblings", {"ctest-rank", folder_}, properties);
+    // It may run any of the tests again.
+    add("Siblings", {"ctest-rank", folder_}, properties, checks_);
   }
 
   const std::string& text() const { return text_; }
 
  private:
-  void add(const std::string& name, const Arguments& command, const Arguments& properties) {
+  void add(const std::string& name, const Arguments& command, const Arguments& properties,
+           int runs = 1) {
     text_ += fmt::format(
         "add_test({0} {1} {2})\n"
         "set_tests_properties({0} PROPERTIES {3} TIMEOUT {4:.0f} SKIP_RETURN_CODE {5})\n",
         cmake_word(prefix_ + name), program_, cmake_words(command), cmake_words(properties),
-        std::ceil(request_.time_limit.count()), kExitSkipped);
+        std::ceil(runs * request_.time_limit.count()), kExitSkipped);
   }
 
   const Request& request_;
@@ -192,6 +195,7 @@ class TestList {
   std::string folder_;
   std::string prefix_;
   std::string text_;
+  int checks_ = 0;
 };
 
 }  // namespace

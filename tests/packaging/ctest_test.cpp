@@ -44,6 +44,13 @@ TEST(Ctest, SkipsAloneAreNoPassWhateverPassedBefore) {
               HasSubstr("all but the passive checks were skipped"));
 }
 
+TEST(Ctest, WhatSiblingsMeasuresAgainIsNotAmongTheChosenTests) {
+  const CtestFolder checks({"--virtual", "2xmi210", "--inject", "slow-compute:gpu=1,factor=0.7"});
+  checks.ctest({"-R", "Compute.DotInt8/xnack-off"});
+  EXPECT_THAT(checks.ctest({"-R", "Xnack.MallocMemory/xnack-off/gpu0", "-j", "2"}).output,
+              HasSubstr("every check was skipped"));
+}
+
 TEST(Ctest, AGpuThatOnlyItsSiblingsShowToBeSlowFails) {
   const CtestFolder checks({"--virtual", "2xmi210", "--inject", "slow-compute:gpu=1,factor=0.7"});
   const auto statuses_after = [&](const std::string& tests) {
