@@ -54,6 +54,8 @@ void add_parts_left_out(const Run& run, Gaps& gaps) {
     for (const auto& [name, note] : result.notes) {
       if (note.starts_with("not judged") || note.starts_with("not measured")) {
         by_reason[note].add(result);
+      } else if (name.starts_with("not judged")) {
+        by_reason[name + ": " + note].add(result);
       }
     }
   }

@@ -121,6 +121,7 @@ TEST(Summary, SaysWhatWasNotCovered) {
   Story story(5, {.command = "gpuqual run --filter A.*"});
   Result partly{{"A.Rate", 0, Xnack::kOff}};
   partly.notes["rate"] = "not judged: no limit is known";
+  partly.notes["not judged"] = "errors of its memory";
   story.check(0, partly).check(1, {{"A.Busy", 0, Xnack::kOff}, Status::kBlocked, "out of memory"});
   for (const int gpu : {0, 1, 3}) {
     story.check(2, {{"A.Cap", gpu, Xnack::kOff}, Status::kSkip, "it is opt-in"});
@@ -129,6 +130,7 @@ TEST(Summary, SaysWhatWasNotCovered) {
               HasSubstr("Not covered\n"
                         "  blocked A.Busy (GPU 0, XNACK off): out of memory\n"
                         "  skip A.Cap (GPUs 0-1, 3, XNACK off): it is opt-in\n"
+                        "  A.Rate (GPU 0, XNACK off): in part not judged: errors of its memory\n"
                         "  A.Rate (GPU 0, XNACK off): in part not judged: no limit is known\n"
                         "  GPU 0: no sleep state was read during the checks\n"
                         "  level quick leaves out the checks of level standard\n"
