@@ -23,6 +23,7 @@ TEST(DriverVersion, IsTheModulesOrElseThatOfAMainlineKernel) {
   EXPECT_EQ(of({{"kernel", "5.15.0-150-generic"}}), (Version{5, 15, 0}));
   EXPECT_EQ(of({{"kernel", "5.14.0-427.13.1.el9_4.x86_64"}}), std::nullopt);
   EXPECT_EQ(of({{"kernel", "5.14.21-150500.55.49-default"}}), std::nullopt);
+  EXPECT_EQ(of({{"amdgpu", "6.1.-5"}}), (Version{6, 1, 0}));
   EXPECT_EQ(of({{"amdgpu", "unknown"}}), std::nullopt);
   EXPECT_EQ(of({}), std::nullopt);
 }

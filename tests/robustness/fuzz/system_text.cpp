@@ -195,7 +195,7 @@ Samples metrics_samples() {
 
 bool feed_words(const std::string& text) {
   const auto version = parse_version(text);
-  must(!version || (version->at(0) >= 0 && version->at(1) >= 0), "a version is not negative");
+  must(!version || std::ranges::min(*version) >= 0, "a version is not negative");
   const auto address = sysfs::parse_pci_address(text);
   must(!address || sysfs::parse_pci_address(*address) == address, "an address can be given again");
   const auto time = parse_utc(text);
