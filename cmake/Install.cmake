@@ -29,7 +29,7 @@ add_custom_target(gpuqual-manual ALL DEPENDS ${generated})
 
 install(FILES README.md DESTINATION share/doc/gpuqual)
 install(DIRECTORY docs DESTINATION share/doc/gpuqual)
-gpuqual_glob(schemas docs/*.schema.json reports/*.schema.json)
+gpuqual_glob(schemas reports/*.schema.json)
 install(FILES ${schemas} ci/Jenkinsfile DESTINATION share/gpuqual)
 gpuqual_glob(integrations ci/hooks ci/jenkins ci/slurm ci/nhc ci/kubernetes)
 install(DIRECTORY ${integrations} DESTINATION share/gpuqual USE_SOURCE_PERMISSIONS)

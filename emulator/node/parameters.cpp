@@ -14,7 +14,7 @@ using enum ParameterType::Format;
 constexpr ParameterType kParameterTypes[] = {
   // These act on the node.
   {"noretry", -1, kSigned, -1, 1}, {"runpm", -1, kSigned, -2, 2}, {"ras_enable", -1},
-  {"bad_page_threshold", -1}, {"user_partt_mode", -2, kUnsigned},
+  {"ras_mask", -1, kUnsigned}, {"bad_page_threshold", -1}, {"user_partt_mode", -2, kUnsigned},
   // These are only shown.
   {"aspm", -1}, {"compute_multipipe", -1}, {"cwsr_enable", 1}, {"debug_evictions", 0, kYesOrNo, 0, 1},
   {"debug_mask", 0, kUnsigned}, {"discovery", -1}, {"dpm", -1}, {"emu_mode", 0},
@@ -25,7 +25,7 @@ constexpr ParameterType kParameterTypes[] = {
   {"no_queue_eviction_on_vm_fault", 0}, {"no_system_mem_limit", 0, kYesOrNo, 0, 1}, {"num_kcq", -1},
   {"pcie_gen2", -1}, {"pcie_gen_cap", 0, kUnsigned}, {"pcie_lane_cap", 0, kUnsigned},
   {"pcie_p2p", 1, kYesOrNo, 0, 1}, {"pg_mask", -1, kUnsigned}, {"ppfeaturemask", 0xfff7bfff, kHexadecimal},
-  {"queue_preemption_timeout_ms", 9000}, {"ras_mask", -1, kUnsigned}, {"reset_method", -1},
+  {"queue_preemption_timeout_ms", 9000}, {"reset_method", -1},
   {"sched_hw_submission", 2}, {"sched_jobs", 32}, {"sched_policy", 0}, {"send_sigterm", 0},
   {"svm_default_granularity", 9, kUnsigned}, {"tmz", -1}, {"use_xgmi_p2p", 1}, {"vis_vramlimit", 0},
   {"vm_block_size", -1}, {"vm_fault_stop", 0}, {"vm_fragment_size", -1}, {"vm_size", -1},

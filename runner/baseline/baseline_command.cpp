@@ -32,8 +32,9 @@ void require_usable(const Derivation& derivation, const SiteFile& file) {
   if (std::none_of(derivation.kinds.begin(), derivation.kinds.end(), has_limits)) {
     const std::string why =
         derivation.kinds.empty() ? "" : " (" + derivation.kinds.front().left_out.front() + ")";
-    throw std::runtime_error("these runs have no steady figure to make a limit from" + why +
-                             "; use runs of --level quick or standard");
+    throw std::runtime_error(
+        "these runs have no steady figure to make a limit from" + why +
+        "; use runs of --level quick or standard, and of standard for partitions");
   }
   if (file.text.size() > kLargestSiteFile) {
     throw std::runtime_error("these runs have too many kinds of GPU for one baseline");
