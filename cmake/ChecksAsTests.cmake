@@ -14,7 +14,17 @@ add_custom_command(
   DEPENDS ${GPUQUAL_PROGRAMS}
   COMMENT "Listing the checks for ctest"
   VERBATIM)
-add_custom_target(check-tests ALL DEPENDS ${checks}.stamp)
+set(by_default ALL)
+if(NVML_LIBRARY)
+  # NVML comes with the driver, which a machine that only builds does not have.
+  find_file(NVML_OF_DRIVER libnvidia-ml.so.1 NO_DEFAULT_PATH NO_CACHE
+            PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} ENV LD_LIBRARY_PATH)
+  if(NOT NVML_OF_DRIVER)
+    message(STATUS "No NVIDIA driver: for ctest, build the target check-tests where there is one")
+    set(by_default "")
+  endif()
+endif()
+add_custom_target(check-tests ${by_default} DEPENDS ${checks}.stamp)
 
 # ctest must also work in a tree where only some targets are built.
 file(WRITE ${PROJECT_BINARY_DIR}/include_check_tests.cmake
