@@ -9,7 +9,7 @@ namespace {
 
 // Enough for groups to share a CU, where they fit.
 unsigned groups_for_every_cu(const Check& check) {
-  return check.by_budget(2 * check.gpu().compute_units, 4);
+  return check.by_budget(2, 1) * check.gpu().compute_units;
 }
 
 void check_lds_gather(Check& check, unsigned bytes, unsigned width, unsigned stride) {
@@ -27,7 +27,8 @@ void check_scratch(Check& check) {
   WordList walks(kernels::kScratchWalks);
   for (size_t i = 0; i < walks.size(); ++i) walks[i] = kernels::scratch_walk<kWords>(seed, i);
   // More waves than the GPU holds, so that every slot of scratch memory is used and used again.
-  const size_t repeats = check.by_budget(4 * check.gpu().compute_units, 2);
+  const int cus = check.gpu().compute_units;
+  const size_t repeats = check.by_budget(4 * cus, cus / 4 + 1);
   verify_words(
       check, fmt::format("{} bytes of scratch for each thread", kWords * sizeof(uint32_t)), walks,
       [&](uint32_t* out) {
