@@ -17,6 +17,7 @@ class Case:
 
     level: str
     finding: str = ""
+    or_finding: str = ""
     verdict: str = "fail"
     fault: str = ""
     cause: str = ""

@@ -54,7 +54,7 @@ def is_expected(case: Case, finding: Event, healthy: dict[int, str]) -> bool:
     placed = case.gpu is None or finding["pci"] not in (None, *healthy.values())
     return (
         placed
-        and finding["kind"] == case.finding
+        and finding["kind"] in (case.finding, case.or_finding)
         and (finding["severity"] == "fail") == (case.verdict == "fail")
         and case.says.format(**case.keys) in finding["message"]
     )
