@@ -30,7 +30,7 @@ class Runs(unittest.TestCase):
     def test_a_catch(self) -> None:
         self.assertEqual(
             judged(finding(), result("fail"), result("pass", 0)),
-            Judgement("", [], 2.5, ["A.B"], [], ["wrong-result"]),
+            Judgement("", [], 2.5, ["A.B"], [], ["wrong-result"], []),
         )
 
     def test_misses(self) -> None:

@@ -21,6 +21,7 @@ class Judgement:
     tripped: list[str]  # checks that failed or warned by their own judgement
     stopped: list[str]  # checks that hung, crashed or were overruled by the supervisor
     kinds: list[str]  # of all findings
+    blocked: list[str]  # checks that gave a finding and no verdict
 
 
 def of_type(events: list[Event], *types: str) -> list[Event]:
@@ -60,7 +61,7 @@ def is_expected(case: Case, finding: Event, healthy: dict[int, str]) -> bool:
     )
 
 
-def own_judgements(events: list[Event], findings: list[Event]) -> set[str]:
+def own_judgements(events: list[Event], findings: list[Event], *statuses: str) -> set[str]:
     """A check's own findings begin with its name and place; the supervisor's do not."""
     spoke = set()
     for finding in findings:
@@ -68,7 +69,7 @@ def own_judgements(events: list[Event], findings: list[Event]) -> set[str]:
         if author and finding["kind"] not in ACCIDENTS:
             spoke.add(author[1])
     results = of_type(events, "result", "overturned")
-    return spoke & {result["check"] for result in results if result["status"] in ("fail", "warn")}
+    return spoke & {result["check"] for result in results if result["status"] in statuses}
 
 
 def judge(case: Case, events: list[Event], status: int) -> Judgement:
@@ -82,7 +83,7 @@ def judge(case: Case, events: list[Event], status: int) -> Judgement:
         miss = f"no '{wanted}' that {case.verdict}s; found: {', '.join(kinds) or 'nothing'}"
     elif status != EXIT_STATUS[case.verdict]:
         miss = f"exit status {status}, not {EXIT_STATUS[case.verdict]}; found: {', '.join(kinds)}"
-    tripped = own_judgements(events, findings)
+    tripped = own_judgements(events, findings, "fail", "warn")
     troubled = {
         result["check"]
         for result in of_type(events, "result", "overturned")
@@ -95,4 +96,5 @@ def judge(case: Case, events: list[Event], status: int) -> Judgement:
         sorted(tripped),
         sorted(troubled - tripped),
         kinds,
+        sorted(own_judgements(events, findings, "blocked")),
     )

@@ -60,7 +60,7 @@ def fault_row(trial: Trial) -> list[str]:
         finding += f" ({case.verdict})"
     if judged.miss:
         finding = f"**missed:** {judged.miss}"
-    by = brief(judged.tripped)
+    by = brief(judged.tripped or judged.blocked)
     if not by and case.finding:
         by = "the supervisor" + (f", in {brief(judged.stopped, 2)}" if judged.stopped else "")
     seconds = "-" if judged.seconds is None else f"{judged.seconds:.1f}"
