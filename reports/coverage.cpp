@@ -55,7 +55,7 @@ void add_parts_left_out(const Run& run, Gaps& gaps) {
       if (note.starts_with("not judged") || note.starts_with("not measured")) {
         by_reason[note].add(result);
       } else if (name.starts_with("not judged")) {
-        by_reason[name + ": " + note].add(result);
+        by_reason[fmt::format("{}: {}", name, note)].add(result);
       }
     }
   }
