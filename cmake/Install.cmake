@@ -29,6 +29,9 @@ add_custom_target(gpuqual-manual ALL DEPENDS ${generated})
 
 install(FILES README.md DESTINATION share/doc/gpuqual)
 install(DIRECTORY docs DESTINATION share/doc/gpuqual)
+# The manual links to these.
+install(FILES fixtures/profiles/skus.toml DESTINATION share/doc/gpuqual/fixtures/profiles)
+install(FILES reports/report.schema.json DESTINATION share/doc/gpuqual/reports)
 gpuqual_glob(schemas reports/*.schema.json)
 install(FILES ${schemas} ci/Jenkinsfile DESTINATION share/gpuqual)
 gpuqual_glob(integrations ci/hooks ci/jenkins ci/slurm ci/nhc ci/kubernetes)
