@@ -45,6 +45,17 @@ class Runs(unittest.TestCase):
         self.assertIn("exit status 0", judged(finding(), status=0).miss)
         self.assertTrue(judge(CASE, [], 2).miss)
 
+    def test_a_crash_counts_only_where_the_case_allows_it(self) -> None:
+        lenient = Case("quick", "wrong-result", or_finding="crash", fault="bad-load")
+        self.assertEqual(judged(finding(kind="crash"), case=lenient).miss, "")
+        self.assertTrue(judged(finding(kind="crash", pci="first"), case=lenient).miss)
+        self.assertTrue(judged(finding(kind="hang"), case=lenient).miss)
+        self.assertTrue(judged(finding(kind="crash")).miss)
+
+    def test_a_blocked_check_is_named_but_not_tripped(self) -> None:
+        judgement = judged(finding(severity="warn"), result("blocked"))
+        self.assertEqual((judgement.tripped, judgement.blocked), ([], ["A.B"]))
+
     def test_a_healthy_gpu_may_have_no_finding_and_no_bad_result(self) -> None:
         self.assertTrue(judged(finding(), finding(pci="first", severity="warn")).false_blame)
         self.assertTrue(judged(finding(), result("blocked", 0)).false_blame)
