@@ -27,6 +27,7 @@ void check_scratch(Check& check) {
   WordList walks(kernels::kScratchWalks);
   for (size_t i = 0; i < walks.size(); ++i) walks[i] = kernels::scratch_walk<kWords>(seed, i);
   // More waves than the GPU holds, so that every slot of scratch memory is used and used again.
+  // A repeat is about four work-groups, so a rehearsal still has one for each CU.
   const int cus = check.gpu().compute_units;
   const size_t repeats = check.by_budget(4 * cus, cus / 4 + 1);
   verify_words(
