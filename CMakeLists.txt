@@ -11,6 +11,7 @@ option(GPUQUAL_FUZZ "With GPUQUAL_SANITIZE and clang: also build the fuzzer of t
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)
+include(Sources)
 include(Dependencies)
 if(GPUQUAL_PLATFORM STREQUAL "amd")
   include(PlatformAmd)
@@ -22,7 +23,7 @@ endif()
 include(DeviceCode)
 
 enable_testing()
-foreach(folder reports diagnosis kernels fixtures suites runner tools)
+foreach(folder core diagnosis reports monitor kernels fixtures suites runner tools)
   add_subdirectory(${folder})
 endforeach()
 if(GPUQUAL_SANITIZE)

@@ -29,8 +29,3 @@ find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
 endif()
-
-# Sets `variable` to the files that match the patterns, so that a new file needs no other edit.
-macro(gpuqual_glob variable)
-  file(GLOB ${variable} CONFIGURE_DEPENDS ${ARGN})
-endmacro()

@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "diagnosis/catalog.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/model/catalog.hpp"
 #include "diagnosis/input.hpp"
 #include "diagnosis/log_scanner.hpp"
 #include "diagnosis/trace_analysis.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace diagnosis {

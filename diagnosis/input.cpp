@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "reports/plain_text.hpp"
+#include "core/base/plain_text.hpp"
 
 struct gzFile_s;
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/plain_text.hpp"
 #include "diagnosis/input.hpp"
-#include "reports/plain_text.hpp"
 
 namespace gpuqual::diagnosis {
 

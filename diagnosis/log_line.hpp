@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "diagnosis/pci_address.hpp"
+#include "core/model/pci_address.hpp"
 
 namespace gpuqual::diagnosis {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "reports/finding.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual::diagnosis {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "diagnosis/catalog.hpp"
+#include "core/base/plain_text.hpp"
+#include "core/model/catalog.hpp"
 #include "diagnosis/line_matcher.hpp"
 #include "diagnosis/sightings.hpp"
-#include "reports/plain_text.hpp"
 
 namespace gpuqual {
 namespace diagnosis {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/finding.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual {
 namespace diagnosis {

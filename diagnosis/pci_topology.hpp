@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "diagnosis/pci_address.hpp"
+#include "core/model/pci_address.hpp"
 
 namespace gpuqual::diagnosis {
 

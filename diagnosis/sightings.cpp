@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "diagnosis/catalog.hpp"
+#include "core/base/clipped.hpp"
+#include "core/base/text.hpp"
+#include "core/model/catalog.hpp"
 #include "diagnosis/line_matcher.hpp"
-#include "reports/clipped.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <queue>
 
-#include "diagnosis/catalog.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/model/catalog.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/finding.hpp"
 #include "diagnosis/trace_reader.hpp"
-#include "reports/finding.hpp"
 
 namespace gpuqual::diagnosis {
 

@@ -10,8 +10,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/base/text.hpp"
 #include "diagnosis/json_reader.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "reports/clipped.hpp"
+#include "core/base/clipped.hpp"
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

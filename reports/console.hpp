@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "reports/run.hpp"
+#include "core/judge/run.hpp"
 
 namespace gpuqual {
 

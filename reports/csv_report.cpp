@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/text.hpp"
+#include "core/base/utc.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 #include "reports/timeline.hpp"
-#include "reports/utc.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,8 +1,8 @@
 // The evidence of a hang or crash, as text.
 #include <fmt/core.h>
 
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

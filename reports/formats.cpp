@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "reports/compare/digest_file.hpp"
-#include "reports/files.hpp"
-#include "reports/text.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/digest_file.hpp"
 #include "reports/timeline.hpp"
 
 namespace gpuqual {
@@ -30,11 +30,6 @@ constexpr std::array kFormats = {
 };
 
 }  // namespace
-
-std::string rehearsal_notice(const std::string& virtual_node) {
-  return fmt::format("REHEARSAL on a virtual {}: it says nothing about this machine's hardware",
-                     virtual_node);
-}
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <ostream>
 
-#include "reports/run.hpp"
+#include "core/judge/run.hpp"
 
 namespace gpuqual {
 
@@ -23,9 +23,6 @@ void write_ocp(const ReportSource& source, std::ostream& out);
 
 // The lines of an Evidence, for the formats that people read.
 std::string describe(const Evidence& evidence);
-
-// "REHEARSAL on a virtual 2xmi210: ..."
-std::string rehearsal_notice(const std::string& virtual_node);
 
 struct Format {
   const char* name;

@@ -1,10 +1,10 @@
 // report.json, and the JSON Schema that describes it.
 #include <utility>
 
-#include "reports/coverage.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/coverage.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

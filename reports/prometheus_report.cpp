@@ -4,12 +4,12 @@
 
 #include <cmath>
 
+#include "core/base/text.hpp"
+#include "core/base/utc.hpp"
+#include "core/judge/outcomes.hpp"
+#include "core/model/sensor_units.hpp"
 #include "reports/formats.hpp"
-#include "reports/outcomes.hpp"
-#include "reports/sensor_units.hpp"
-#include "reports/text.hpp"
 #include "reports/timeline.hpp"
-#include "reports/utc.hpp"
 
 namespace gpuqual {
 namespace {

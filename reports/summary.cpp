@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <map>
 
-#include "reports/coverage.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/coverage.hpp"
+#include "core/judge/outcomes.hpp"
 #include "reports/formats.hpp"
-#include "reports/outcomes.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/outcomes.hpp"
+#include "core/judge/outcomes.hpp"
 
 namespace gpuqual {
 namespace {

@@ -2,7 +2,7 @@
 // of slices, each of which keeps its extremes, so that no peak and no dip is lost.
 #pragma once
 
-#include "reports/replay.hpp"
+#include "core/judge/run.hpp"
 
 namespace gpuqual {
 

@@ -1,8 +1,8 @@
-gpuqual_glob(sources *.cpp */*.cpp)
-gpuqual_glob(command_line cli/*.cpp)
+gpuqual_sources(sources *.cpp)
+gpuqual_sources(command_line command_line/*.cpp commands/*.cpp)
 list(REMOVE_ITEM sources ${command_line})
 add_library(runner STATIC ${sources})
-target_link_libraries(runner PUBLIC reports diagnosis host_fixtures PRIVATE PkgConfig::RE2)
+target_link_libraries(runner PUBLIC reports diagnosis monitor_client PRIVATE PkgConfig::RE2)
 target_compile_definitions(runner PUBLIC GPUQUAL_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpuqual ${command_line})

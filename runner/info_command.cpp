@@ -1,15 +1,14 @@
 // `gpuqual info`: the node as gpuqual sees it.
 #include <fmt/core.h>
 
-#include "fixtures/node/facts.hpp"
-#include "fixtures/node/partitions.hpp"
-#include "fixtures/profiles/xnack.hpp"
-#include "fixtures/telemetry/monitor_link.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/node/facts.hpp"
+#include "core/profiles/xnack.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 #include "runner/commands.hpp"
-#include "runner/virtual_node.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "reports/json.hpp"
-#include "reports/text.hpp"
-#include "runner/plan.hpp"
-#include "runner/selection.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "runner/supervisor/plan.hpp"
+#include "runner/supervisor/selection.hpp"
 
 namespace gpuqual {
 namespace {

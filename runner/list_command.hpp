@@ -1,7 +1,7 @@
 // `gpuqual list`: the checks of this build, and how long they should take.
 #pragma once
 
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/check_spec.hpp"
 
 namespace gpuqual {
 

@@ -1,7 +1,7 @@
 // `gpuqual report`: the reports of a run again, also of one that never ended.
 #include <iostream>
 
-#include "diagnosis/catalog.hpp"
+#include "core/model/catalog.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
 #include "runner/commands.hpp"

@@ -1,10 +1,10 @@
 // `gpuqual restore`: puts back the power settings that a killed run left.
 #include <fmt/core.h>
 
-#include "fixtures/power/recovery.hpp"
-#include "fixtures/power/state_folder.hpp"
-#include "reports/run.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/run.hpp"
+#include "core/node/power/state_folder.hpp"
+#include "monitor/client/recovery.hpp"
 #include "runner/commands.hpp"
 
 namespace gpuqual {

@@ -6,17 +6,17 @@
 #include <functional>
 #include <iostream>
 
-#include "fixtures/profiles/profile.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/site/site_findings.hpp"
+#include "core/profiles/profile.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 #include "runner/commands.hpp"
-#include "runner/interrupt.hpp"
-#include "runner/selection.hpp"
-#include "runner/setup.hpp"
-#include "runner/site_findings.hpp"
+#include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/power_restore.hpp"
+#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/supervisor.hpp"
-#include "runner/virtual_node.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,7 +1,9 @@
-gpuqual_glob(sources *.cpp)
-if(GPUQUAL_PLATFORM STREQUAL "amd")
-  gpuqual_glob(amd_sources amd/*.cpp)
-endif()
-add_executable(gpuqual-suites ${PROJECT_SOURCE_DIR}/fixtures/check/main.cpp ${sources} ${amd_sources})
-target_link_libraries(gpuqual-suites PRIVATE gpu_fixtures)
+gpuqual_sources(sources *.cpp)
+list(FILTER sources EXCLUDE REGEX "/suites/main\\.cpp$")
+add_library(suites STATIC ${sources})
+target_link_libraries(suites PUBLIC fixtures)
+
+# Nothing refers to a check, so the linker must be told to keep them.
+add_executable(gpuqual-suites main.cpp)
+target_link_libraries(gpuqual-suites PRIVATE -Wl,--whole-archive suites -Wl,--no-whole-archive)
 add_dependencies(gpuqual-suites gpuqual-monitor)

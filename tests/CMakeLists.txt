@@ -1,13 +1,16 @@
-# Tests of gpuqual itself. Each folder here has the tests of one part.
+# Tests of gpuqual itself. The folders mirror those of the source; system/ runs the built programs.
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_compile_options(-O0)
 
-# gpuqual_add_tests(name SOURCES file... [LIBRARIES target...] [NEEDS target...])
+# gpuqual_add_tests(name [SOURCES file...] [LIBRARIES target...] [NEEDS target...])
 # One GoogleTest program; each of its tests becomes a ctest test with the label `name`.
-# NEEDS lists the programs that the tests start.
+# SOURCES defaults to every *_test.cpp from here down. NEEDS lists the programs that the tests start.
 function(gpuqual_add_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;NEEDS" ${ARGN})
+  if(NOT ARG_SOURCES)
+    gpuqual_sources(ARG_SOURCES *_test.cpp)
+  endif()
   add_executable(${name}-tests ${ARG_SOURCES})
   target_link_libraries(${name}-tests PRIVATE GTest::gmock_main ${ARG_LIBRARIES})
   target_compile_definitions(${name}-tests PRIVATE

@@ -7,7 +7,7 @@
 
 #include <cstdio>
 
-#include "fixtures/workloads/operator_families.hpp"
+#include "suites/operators/operator_families.hpp"
 
 namespace gpuqual {
 namespace {

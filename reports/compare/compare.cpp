@@ -1,9 +1,9 @@
 #include "reports/compare/compare.hpp"
 
-#include "reports/compare/run_folders.hpp"
-#include "reports/compare/wording.hpp"
+#include "core/base/files.hpp"
+#include "core/judge/compare/run_folders.hpp"
+#include "core/judge/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/files.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "reports/compare/wording.hpp"
+#include "core/base/json.hpp"
+#include "core/judge/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/json.hpp"
 
 namespace gpuqual {
 namespace {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "reports/clipped.hpp"
-#include "reports/compare/wording.hpp"
+#include "core/base/clipped.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
 #include "reports/html/page.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

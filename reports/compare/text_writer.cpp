@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "reports/compare/wording.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/wording.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

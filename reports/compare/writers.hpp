@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "reports/compare/comparison.hpp"
+#include "core/judge/compare/comparison.hpp"
 
 namespace gpuqual {
 

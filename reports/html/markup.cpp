@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::html {
 

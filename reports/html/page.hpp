@@ -5,8 +5,8 @@
 
 #include <ostream>
 
+#include "core/judge/run.hpp"
 #include "reports/html/markup.hpp"
-#include "reports/run.hpp"
 
 namespace gpuqual::html {
 

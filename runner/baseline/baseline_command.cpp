@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "fixtures/site/baseline.hpp"
-#include "fixtures/site/site_file.hpp"
-#include "reports/compare/run_folders.hpp"
-#include "reports/files.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/base/text_file.hpp"
+#include "core/judge/compare/run_folders.hpp"
+#include "core/judge/site/baseline.hpp"
+#include "reports/baseline_text.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
-#include "runner/baseline/baseline_text.hpp"
 
 namespace gpuqual::baseline {
 namespace {
@@ -19,7 +19,7 @@ void require_replaceable(const std::filesystem::path& out) {
   if (!exists(out)) return;
   try {
     if (!is_regular_file(out)) throw std::runtime_error("it is not a plain file");
-    if (file_size(out) > 0) Baseline::parse(read_site_file(out));
+    if (file_size(out) > 0) Baseline::parse(read_text_file(out));
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format(
         "{} exists and does not read as a baseline, so it is left alone; choose another name ({})",
@@ -27,7 +27,7 @@ void require_replaceable(const std::filesystem::path& out) {
   }
 }
 
-void require_usable(const Derivation& derivation, const SiteFile& file) {
+void require_usable(const Derivation& derivation, const TextFile& file) {
   const auto has_limits = [](const KindLimits& kind) { return !kind.limits.empty(); };
   if (std::none_of(derivation.kinds.begin(), derivation.kinds.end(), has_limits)) {
     const std::string why =
@@ -36,7 +36,7 @@ void require_usable(const Derivation& derivation, const SiteFile& file) {
         "these runs have no steady figure to make a limit from" + why +
         "; use runs of --level quick or standard, and of standard for partitions");
   }
-  if (file.text.size() > kLargestSiteFile) {
+  if (file.text.size() > kLargestTextFile) {
     throw std::runtime_error("these runs have too many kinds of GPU for one baseline");
   }
   Baseline::parse(file);
@@ -75,7 +75,7 @@ int make_baseline(const std::vector<std::filesystem::path>& places,
   const std::vector<RunDigest> runs = read_digests(folders.runs);
   require_good(runs);
   const Derivation derivation = derive(runs);
-  const SiteFile file{out, baseline_text(derivation, runs)};
+  const TextFile file{out, baseline_text(derivation, runs)};
   require_usable(derivation, file);
   // Through a link, so that all who share the file get the new one.
   write_whole(weakly_canonical(out), [&](std::ostream& stream) { stream << file.text; });

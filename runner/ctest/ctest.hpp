@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "fixtures/process/clock.hpp"
-#include "reports/run.hpp"
+#include "core/base/clock.hpp"
+#include "core/judge/run.hpp"
 
 namespace gpuqual::ctest {
 

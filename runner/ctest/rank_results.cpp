@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <map>
 
-#include "fixtures/site/site.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/ranking.hpp"
+#include "core/judge/site/site.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_record.hpp"
-#include "runner/ranking.hpp"
 
 namespace gpuqual::ctest {
 namespace {

@@ -1,4 +1,6 @@
 // One ctest test.
+#include "core/judge/run.hpp"
+
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -6,9 +8,8 @@
 
 #include <system_error>
 
-#include "fixtures/process/child.hpp"
-#include "reports/files.hpp"
-#include "reports/journal.hpp"
+#include "core/base/child.hpp"
+#include "core/base/files.hpp"
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_record.hpp"
 

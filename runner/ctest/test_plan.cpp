@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fixtures/spec/globs.hpp"
+#include "core/model/globs.hpp"
 
 namespace gpuqual::ctest {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/check_spec.hpp"
 
 namespace gpuqual::ctest {
 

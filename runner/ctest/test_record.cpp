@@ -1,9 +1,8 @@
 #include "runner/ctest/test_record.hpp"
 
-#include "fixtures/node/sysfs.hpp"
-#include "reports/files.hpp"
-#include "reports/journal.hpp"
-#include "reports/json.hpp"
+#include "core/base/files.hpp"
+#include "core/base/json.hpp"
+#include "core/judge/run.hpp"
 #include "runner/ctest/ctest.hpp"
 
 namespace gpuqual::ctest {
@@ -12,7 +11,7 @@ namespace {
 constexpr const char* kRecordFile = "ctest.json";
 
 std::string fingerprint_of_list(const std::filesystem::path& folder) {
-  const std::optional<std::string> list = sysfs::read_text(folder / kTestList);
+  const std::optional<std::string> list = read_text(folder / kTestList);
   if (!list) throw std::runtime_error("cannot read " + (folder / kTestList).string());
   return std::to_string(std::hash<std::string>()(*list));
 }
@@ -35,8 +34,8 @@ void save_record(const std::filesystem::path& folder, const std::string& name,
 std::vector<TestRecord> read_records(const std::filesystem::path& folder) {
   const std::string list = fingerprint_of_list(folder);
   std::vector<TestRecord> records;
-  for (const std::filesystem::path& results : sysfs::list(folder / kResults)) {
-    const std::optional<std::string> text = sysfs::read_text(results / kRecordFile);
+  for (const std::filesystem::path& results : list_folder(folder / kResults)) {
+    const std::optional<std::string> text = read_text(results / kRecordFile);
     if (!text) continue;
     const Json record = Json::parse(*text, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object()) {

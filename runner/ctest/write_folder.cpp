@@ -6,16 +6,16 @@
 #include <fstream>
 #include <sstream>
 
-#include "fixtures/process/child.hpp"
-#include "reports/files.hpp"
+#include "core/base/child.hpp"
+#include "core/base/files.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_plan.hpp"
 #include "runner/ctest/test_record.hpp"
-#include "runner/selection.hpp"
-#include "runner/setup.hpp"
+#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::ctest {
 namespace {

@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
-#include "reports/files.hpp"
-#include "reports/text.hpp"
-#include "runner/interrupt.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "reports/text.hpp"
-#include "runner/interrupt.hpp"
+#include "core/base/text.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
 namespace {

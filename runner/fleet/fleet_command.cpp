@@ -4,14 +4,14 @@
 #include <iostream>
 #include <set>
 
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/files.hpp"
-#include "reports/text.hpp"
 #include "runner/fleet/campaign.hpp"
 #include "runner/fleet/drain.hpp"
 #include "runner/fleet/fleet_result.hpp"
 #include "runner/fleet/standouts.hpp"
-#include "runner/interrupt.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
 namespace {

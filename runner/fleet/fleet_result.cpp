@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 #include "reports/compare/writers.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::fleet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 #include "runner/fleet/fleet_result.hpp"
 #include "runner/fleet/standouts.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::fleet {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <fstream>
 
-#include "diagnosis/catalog.hpp"
-#include "reports/compare/run_folders.hpp"
-#include "reports/enum_names.hpp"
-#include "reports/journal.hpp"
-#include "reports/text.hpp"
+#include "core/base/enum_names.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/run_folders.hpp"
+#include "core/model/catalog.hpp"
+#include "core/model/journal.hpp"
 
 namespace gpuqual::fleet {
 

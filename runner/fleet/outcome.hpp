@@ -1,7 +1,7 @@
 // What a node's job and its run say about the node.
 #pragma once
 
-#include "reports/compare/digest.hpp"
+#include "core/judge/compare/digest.hpp"
 #include "runner/fleet/job.hpp"
 
 namespace gpuqual::fleet {

@@ -6,7 +6,7 @@
 
 #include <system_error>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::fleet {
 namespace {

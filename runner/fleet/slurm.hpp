@@ -4,7 +4,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "fixtures/process/child.hpp"
+#include "core/base/child.hpp"
 
 namespace gpuqual::fleet {
 

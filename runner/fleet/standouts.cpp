@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "reports/compare/wording.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/wording.hpp"
 
 namespace gpuqual::fleet {
 

@@ -1,7 +1,7 @@
 // What stands out among the runs that ended. It is for a person to look at, and drains nothing.
 #pragma once
 
-#include "reports/compare/comparison.hpp"
+#include "core/judge/compare/comparison.hpp"
 
 namespace gpuqual::fleet {
 

@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "fixtures/process/child.hpp"
-#include "fixtures/profiles/profile.hpp"
-#include "fixtures/spec/globs.hpp"
-#include "reports/text.hpp"
+#include "core/base/child.hpp"
+#include "core/base/text.hpp"
+#include "core/model/globs.hpp"
+#include "core/profiles/profile.hpp"
 #include "runner/manual/manual.hpp"
-#include "runner/selection.hpp"
+#include "runner/supervisor/selection.hpp"
 
 namespace gpuqual::manual {
 namespace {

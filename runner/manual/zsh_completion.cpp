@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 #include "runner/manual/manual.hpp"
 
 namespace gpuqual::manual {

@@ -1,8 +1,8 @@
 // Running a check or the user's command once. Either leaves the files of a run in its folder.
 #pragma once
 
-#include "runner/interrupt.hpp"
 #include "runner/repro/hunt.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::repro {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fixtures/profiles/xnack.hpp"
+#include "core/profiles/xnack.hpp"
 #include "runner/repro/search.hpp"
 #include "runner/supervisor/lane.hpp"
 

@@ -4,9 +4,9 @@
 #include <csignal>
 #include <iostream>
 
-#include "reports/journal.hpp"
-#include "runner/hold.hpp"
+#include "core/judge/run.hpp"
 #include "runner/repro/attempt.hpp"
+#include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/lane.hpp"
 
 namespace gpuqual::repro {

@@ -4,13 +4,13 @@
 #include <csignal>
 #include <thread>
 
-#include "fixtures/process/threads.hpp"
+#include "core/base/json.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "runner/hold.hpp"
 #include "runner/repro/attempt.hpp"
-#include "runner/setup.hpp"
+#include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/lane.hpp"
+#include "runner/supervisor/setup.hpp"
+#include "runner/supervisor/threads.hpp"
 
 namespace gpuqual::repro {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/attempt.hpp"
 

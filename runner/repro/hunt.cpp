@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "fixtures/site/site.hpp"
-#include "fixtures/site/site_file.hpp"
-#include "reports/journal.hpp"
-#include "reports/text.hpp"
-#include "runner/selection.hpp"
-#include "runner/setup.hpp"
+#include "core/base/text.hpp"
+#include "core/base/text_file.hpp"
+#include "core/judge/run.hpp"
+#include "core/judge/site/site.hpp"
+#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::repro {
 namespace {
@@ -133,12 +133,12 @@ std::vector<Result> leads_in(const Run& run) {
   return leads;
 }
 
-void note_if_changed(const std::optional<SiteFile>& recorded, Hunt& hunt) {
+void note_if_changed(const std::optional<TextFile>& recorded, Hunt& hunt) {
   if (!recorded) return;
   try {
     // A pipe that is read again would wait for ever.
     const bool is_there = std::filesystem::is_regular_file(recorded->path);
-    if (is_there && read_site_file(recorded->path).text == recorded->text) return;
+    if (is_there && read_text_file(recorded->path).text == recorded->text) return;
   } catch (const std::runtime_error&) {
     // The note says all that matters of it.
   }

@@ -1,7 +1,7 @@
 // A hunt: what it is after on which GPUs, and what has come of it.
 #pragma once
 
-#include "fixtures/node/inventory.hpp"
+#include "core/model/inventory.hpp"
 #include "runner/repro/request.hpp"
 #include "runner/repro/trial.hpp"
 

@@ -4,14 +4,14 @@
 #include <fstream>
 #include <iostream>
 
-#include "reports/files.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/text.hpp"
 #include "runner/commands.hpp"
 #include "runner/repro/bench.hpp"
 #include "runner/repro/conclusion.hpp"
 #include "runner/repro/search.hpp"
-#include "runner/setup.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::repro {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "reports/journal.hpp"
+#include "core/judge/run.hpp"
 
 namespace gpuqual::repro {
 

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "runner/options.hpp"
-#include "runner/virtual_node.hpp"
+#include "runner/supervisor/options.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual::repro {
 

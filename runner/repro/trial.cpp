@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::repro {
 

@@ -1,8 +1,8 @@
 // What a hunt repeats, the conditions that it varies, and how one trial ended.
 #pragma once
 
-#include "fixtures/process/child.hpp"
-#include "reports/result.hpp"
+#include "core/base/child.hpp"
+#include "core/model/result.hpp"
 
 namespace gpuqual::repro {
 

@@ -1,7 +1,7 @@
 // The GPUs that someone else is using, which a run leaves alone.
 #pragma once
 
-#include "fixtures/node/gpu_users.hpp"
+#include "core/node/gpu_users.hpp"
 #include "runner/supervisor/kernel_log.hpp"
 
 namespace gpuqual {

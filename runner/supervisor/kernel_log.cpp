@@ -8,9 +8,10 @@
 #include <array>
 #include <cstring>
 
+#include "core/base/text.hpp"
+#include "core/model/pci_address.hpp"
+#include "core/node/pcie.hpp"
 #include "diagnosis/log_scanner.hpp"
-#include "fixtures/node/pcie.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "fixtures/node/inventory.hpp"
+#include "core/model/inventory.hpp"
 #include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {

@@ -4,12 +4,12 @@
 
 #include <utility>
 
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 #include "diagnosis/log_scanner.hpp"
-#include "fixtures/process/threads.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
-#include "runner/hold.hpp"
-#include "runner/interrupt.hpp"
+#include "runner/supervisor/hold.hpp"
+#include "runner/supervisor/interrupt.hpp"
+#include "runner/supervisor/threads.hpp"
 
 namespace gpuqual {
 namespace {

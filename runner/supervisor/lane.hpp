@@ -2,7 +2,7 @@
 // process is ended, the evidence is kept, and the rest go on if the GPU still answers.
 #pragma once
 
-#include "runner/plan.hpp"
+#include "runner/supervisor/plan.hpp"
 #include "runner/supervisor/run_context.hpp"
 #include "runner/supervisor/worker.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "fixtures/node/vram_release.hpp"
-#include "reports/json.hpp"
-#include "runner/interrupt.hpp"
+#include "core/base/json.hpp"
+#include "core/node/vram_release.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual {
 

@@ -1,8 +1,8 @@
 // Notices GPU memory that the run's own processes did not give back.
 #pragma once
 
-#include "fixtures/node/gpu_users.hpp"
-#include "fixtures/telemetry/monitor_link.hpp"
+#include "core/node/gpu_users.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {

@@ -1,6 +1,6 @@
 #include "runner/supervisor/output_log.hpp"
 
-#include "reports/clipped.hpp"
+#include "core/base/clipped.hpp"
 
 namespace gpuqual {
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <vector>
 
-#include "fixtures/process/line_stream.hpp"
+#include "core/base/line_stream.hpp"
 
 namespace gpuqual {
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "fixtures/power/recovery.hpp"
-#include "fixtures/power/state_folder.hpp"
-#include "reports/json.hpp"
+#include "core/base/json.hpp"
+#include "core/node/power/state_folder.hpp"
+#include "monitor/client/recovery.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,7 +1,7 @@
 // Where a run makes sure that power settings come back.
 #pragma once
 
-#include "runner/plan.hpp"
+#include "runner/supervisor/plan.hpp"
 #include "runner/supervisor/run_context.hpp"
 
 namespace gpuqual {

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "reports/json.hpp"
-#include "reports/text.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual {
 namespace {

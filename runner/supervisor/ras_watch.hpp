@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "fixtures/telemetry/error_counters.hpp"
-#include "fixtures/telemetry/monitor_link.hpp"
+#include "core/node/error_counters.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {

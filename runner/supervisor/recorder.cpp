@@ -1,9 +1,9 @@
 #include "runner/supervisor/recorder.hpp"
 
-#include "diagnosis/catalog.hpp"
+#include "core/judge/run.hpp"
+#include "core/model/catalog.hpp"
 #include "reports/formats.hpp"
-#include "reports/replay.hpp"
-#include "runner/interrupt.hpp"
+#include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual {
 

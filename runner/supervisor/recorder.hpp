@@ -1,9 +1,9 @@
 // The one way into a run: an event goes to the journal first, then to the run and the console.
 #pragma once
 
-#include "fixtures/process/clock.hpp"
+#include "core/base/clock.hpp"
+#include "core/model/journal.hpp"
 #include "reports/console.hpp"
-#include "reports/journal.hpp"
 
 namespace gpuqual {
 

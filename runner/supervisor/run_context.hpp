@@ -1,9 +1,9 @@
 // What the lanes of a run share.
 #pragma once
 
-#include "runner/options.hpp"
 #include "runner/supervisor/busy_gpus.hpp"
 #include "runner/supervisor/kernel_log.hpp"
+#include "runner/supervisor/options.hpp"
 #include "runner/supervisor/ras_watch.hpp"
 #include "runner/supervisor/sensor_watch.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "reports/json.hpp"
+#include "core/base/json.hpp"
 
 namespace gpuqual {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "fixtures/telemetry/monitor_link.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {

@@ -4,10 +4,10 @@
 
 #include <list>
 
-#include "reports/json.hpp"
-#include "reports/text.hpp"
-#include "runner/interrupt.hpp"
-#include "runner/ranking.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/ranking.hpp"
+#include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/lane.hpp"
 #include "runner/supervisor/leak_watch.hpp"
 #include "runner/supervisor/power_restore.hpp"

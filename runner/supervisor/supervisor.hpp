@@ -1,7 +1,7 @@
 // Runs a plan: one thread and one loop for the lanes, the sensors and the kernel log.
 #pragma once
 
-#include "runner/plan.hpp"
+#include "runner/supervisor/plan.hpp"
 #include "runner/supervisor/run_context.hpp"
 
 namespace gpuqual {

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "fixtures/spec/passive_run.hpp"
-#include "reports/bounded_json.hpp"
-#include "reports/clipped.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
+#include "core/base/bounded_json.hpp"
+#include "core/base/clipped.hpp"
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/model/passive_run.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,9 +1,9 @@
 // One gpuqual-suites process, as the supervisor sees it.
 #pragma once
 
-#include "fixtures/spec/check_options.hpp"
-#include "fixtures/telemetry/monitor_link.hpp"
-#include "reports/event.hpp"
+#include "core/model/check_options.hpp"
+#include "core/model/event.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "runner/supervisor/output_log.hpp"
 
 namespace gpuqual {

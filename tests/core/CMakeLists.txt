@@ -1,2 +1,1 @@
-gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(core SOURCES ${sources} LIBRARIES runner test_support)
+gpuqual_add_tests(core LIBRARIES runner test_support)

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/base/json.hpp"
 #include "diagnosis/diagnose.hpp"
-#include "reports/json.hpp"
 
 namespace gpuqual::diagnosis {
 

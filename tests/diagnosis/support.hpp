@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/finding.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual::diagnosis {
 

@@ -1,3 +1,5 @@
+add_subdirectory(isa)
+
 add_executable(vnode-probe probe.cpp)
 gpuqual_device_sources(vnode-probe probe_kernels.hip)
 add_executable(vnode-driver-probe driver_probe.cpp)

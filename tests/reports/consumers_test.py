@@ -45,7 +45,7 @@ def journal(name: str) -> list[dict[str, Any]]:
     if name == "unfinished":
         events = events_of(run("pass"))
         return events[: max(i for i, event in enumerate(events) if event["type"] == "result")]
-    events = events_of(SOURCE / "tests/core/schema-1")
+    events = events_of(SOURCE / "tests/system/release-1/hang")
     if name == "hostile":
         events[0].update(host=HOSTILE, version=HOSTILE, level="soak", virtual_node=None)
         for event in events:

@@ -2,8 +2,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "reports/files.hpp"
-#include "reports/journal.hpp"
+#include "core/base/files.hpp"
+#include "core/judge/run.hpp"
 #include "tests/reports/stories.hpp"
 #include "tests/support/scratch.hpp"
 

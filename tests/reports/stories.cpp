@@ -49,8 +49,8 @@ Story story_of(const std::function<std::string()>& text, const std::function<dou
                      .started = below(2) == 0 ? text() : "",
                      .command = text(),
                      .virtual_node = text(),
-                     .config = SiteFile{text(), text()},
-                     .baseline = SiteFile{text(), text()}});
+                     .config = TextFile{text(), text()},
+                     .baseline = TextFile{text(), text()}});
   auto& node = std::get<NodeSeen>(story.events.back().body);
   node.amdgpu_parameters = {{text(), text()}};
   node.kernel_command_line = text();

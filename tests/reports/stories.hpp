@@ -5,9 +5,9 @@
 
 #include <random>
 
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "reports/json.hpp"
-#include "reports/text.hpp"
 #include "reports/timeline.hpp"
 
 namespace gpuqual::test {

@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "fixtures/node/sysfs.hpp"
-#include "fixtures/process/threads.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/node/sysfs.hpp"
+#include "runner/supervisor/threads.hpp"
 
 namespace gpuqual::test {
 namespace {
@@ -66,9 +66,9 @@ BackgroundRun::BackgroundRun(const LiveNode& node, Words arguments) : node_(node
 
 std::vector<pid_t> BackgroundRun::children(const std::string& program) const {
   std::vector<pid_t> found;
-  for (const sysfs::Path& process : sysfs::list("/proc")) {
+  for (const sysfs::Path& process : list_folder("/proc")) {
     // 412 (gpuqual-monitor) S 409 ...
-    const auto fields = split(sysfs::read_text(process / "stat").value_or(""), " ()");
+    const auto fields = split(read_text(process / "stat").value_or(""), " ()");
     if (fields.size() > 3 && fields[3] == std::to_string(supervisor_->pid()) &&
         fields[1].starts_with(program)) {
       found.push_back(std::stoi(fields[0]));

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/check_spec.hpp"
 
 namespace gpuqual::test {
 namespace {

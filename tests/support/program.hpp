@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "fixtures/process/child.hpp"
-#include "reports/json.hpp"
+#include "core/base/child.hpp"
+#include "core/base/json.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {

@@ -1,3 +1,5 @@
 # The built programs, end to end, on virtual nodes.
-gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(system SOURCES ${sources} LIBRARIES test_support diagnosis)
+add_library(stepping-clock MODULE stepping_clock.cpp)
+target_link_libraries(stepping-clock PRIVATE ${CMAKE_DL_LIBS})
+
+gpuqual_add_tests(system LIBRARIES test_support NEEDS stepping-clock)

@@ -1,8 +1,8 @@
 // The commands, their errors and their exit codes.
 #include <gmock/gmock.h>
 
-#include "diagnosis/catalog.hpp"
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/catalog.hpp"
+#include "core/model/check_spec.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

@@ -3,7 +3,7 @@
 
 #include <regex>
 
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/check_spec.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

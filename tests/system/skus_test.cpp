@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <gmock/gmock.h>
 
-#include "fixtures/spec/check_spec.hpp"
+#include "core/model/check_spec.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

@@ -4,8 +4,8 @@
 
 #include <csignal>
 
-#include "fixtures/node/sysfs.hpp"
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
+#include "core/node/sysfs.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {
@@ -89,10 +89,9 @@ class StuckRun : public testing::Test {
 
   static pid_t descendant(pid_t parent, const std::string& name) {
     const std::string process = "/proc/" + std::to_string(parent);
-    if (sysfs::read_text(process + "/comm") == name) return parent;
-    for (const sysfs::Path& entry : sysfs::list("/proc")) {
-      const std::vector<std::string> stat =
-          split(sysfs::read_text(entry / "stat").value_or(""), " ");
+    if (read_text(process + "/comm") == name) return parent;
+    for (const sysfs::Path& entry : list_folder("/proc")) {
+      const std::vector<std::string> stat = split(read_text(entry / "stat").value_or(""), " ");
       if (stat.size() < 4 || stat[3] != std::to_string(parent)) continue;
       if (const pid_t found = descendant(std::stoi(stat[0]), name)) return found;
     }

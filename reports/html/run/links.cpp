@@ -5,8 +5,8 @@
 #include <charconv>
 #include <set>
 
+#include "core/base/text.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/text.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

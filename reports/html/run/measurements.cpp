@@ -6,9 +6,9 @@
 #include <functional>
 #include <set>
 
+#include "core/base/statistics.hpp"
+#include "core/base/text.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/statistics.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

@@ -1,8 +1,8 @@
 // What was checked, and how: the GPUs, the software and the command.
 #include <fmt/core.h>
 
+#include "core/base/text.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/text.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual::html {
 

@@ -1,9 +1,9 @@
 // The parts of report.html, and what they share.
 #pragma once
 
-#include "reports/clipped.hpp"
+#include "core/base/clipped.hpp"
+#include "core/judge/outcomes.hpp"
 #include "reports/html/page.hpp"
-#include "reports/outcomes.hpp"
 #include "reports/timeline.hpp"
 
 namespace gpuqual::html {

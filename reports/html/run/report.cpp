@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "reports/formats.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

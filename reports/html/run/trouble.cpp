@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "reports/coverage.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/coverage.hpp"
 #include "reports/formats.hpp"
 #include "reports/html/run/parts.hpp"
-#include "reports/text.hpp"
 
 namespace gpuqual::html {
 namespace {

@@ -1,0 +1,51 @@
+// Small text helpers, and the escaping that keeps text from logs and devices harmless.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuqual {
+
+std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+std::string trimmed(std::string_view text);
+std::string first_line(std::string_view text);
+
+// The non-empty pieces of `text` between any of the `separators`.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+// A text for each item. `to_text` is a function of an item, or one of its members.
+template <class Items, class ToText>
+std::vector<std::string> texts_of(const Items& items, const ToText& to_text) {
+  std::vector<std::string> texts;
+  texts.reserve(std::size(items));
+  for (const auto& item : items) texts.emplace_back(std::invoke(to_text, item));
+  return texts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+// "a, b and 3 more"
+std::string join_at_most(const std::vector<std::string>& parts, size_t limit);
+
+// "1 check", "2 checks"
+std::string counted(size_t count, std::string_view noun);
+
+// Valid UTF-8 without control characters other than newline and tab; the rest becomes U+FFFD.
+std::string printable(std::string_view text);
+
+std::string xml_escaped(std::string_view text);
+
+// A command line that a POSIX shell splits into exactly these words.
+std::string shell_command(const std::vector<std::string>& words);
+
+// Decimal, or hexadecimal after 0x.
+std::optional<uint64_t> parse_number(std::string_view text);
+// For counts and sizes, which are signed: none if the number would turn negative, and so look low.
+std::optional<int64_t> parse_count(std::string_view text);
+
+}  // namespace gpuqual

@@ -1,0 +1,2 @@
+gpuqual_library(core_judge)
+target_link_libraries(core_judge PUBLIC core_profiles)

@@ -1,0 +1,233 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/judge/compare/noise.hpp"
+#include "core/judge/compare/settings.hpp"
+#include "core/judge/compare/wording.hpp"
+
+namespace gpuqual {
+namespace {
+
+class BeforeAndAfter {
+ public:
+  explicit BeforeAndAfter(std::span<const RunDigest, 2> runs)
+      : before_(runs[0]), after_(runs[1]), result_{.runs = runs} {}
+
+  RunComparison compare() {
+    pair_gpus();
+    compare_settings();
+    compare_outcomes();
+    compare_figures();
+    compare_findings();
+    compare_endings();
+    return std::move(result_);
+  }
+
+ private:
+  // A GPU that vanishes renumbers those after it, and another host has other addresses.
+  const Gpu* successor_of(const Gpu& old) const {
+    const std::vector<Gpu>& gpus = after_.node.gpus;
+    if (gpus.size() == before_.node.gpus.size()) return after_.find_gpu(old.index);
+    const auto same_address = std::ranges::find(gpus, old.pci, &Gpu::pci);
+    if (same_address != gpus.end()) return &*same_address;
+    const Gpu* same_rank = after_.find_gpu(old.index);
+    const bool is_free = same_rank != nullptr && before_.start.host != after_.start.host &&
+                         std::ranges::count(before_.node.gpus, same_rank->pci, &Gpu::pci) == 0;
+    return is_free ? same_rank : nullptr;
+  }
+
+  void pair_gpus() {
+    for (const Gpu& old : before_.node.gpus) {
+      const Gpu* now = successor_of(old);
+      if (now == nullptr) {
+        result_.problems.push_back({{&before_, old.index},
+                                    "missing-gpu",
+                                    fmt::format("this {} is gone from the later run", old.sku)});
+      } else if (kind_of(old) == kind_of(*now)) {
+        successors_[old.index] = now->index;
+      } else if (model_of(old) == model_of(*now)) {
+        result_.problems.push_back({{&after_, now->index},
+                                    "changed-gpu",
+                                    fmt::format("was {}; is {}", kind_of(old), kind_of(*now))});
+      }
+    }
+    if (successors_.size() < after_.node.gpus.size()) {
+      result_.notes.push_back("Not compared, for want of their like in the earlier run: " +
+                              counted(after_.node.gpus.size() - successors_.size(), "GPU"));
+    }
+    if (!successors_.empty() || after_.node.gpus.empty()) successors_[kWholeNode] = kWholeNode;
+  }
+
+  void add_changes(const TextMap& before, const TextMap& after, int gpu = kWholeNode,
+                   const std::optional<std::string>& absent = std::nullopt) {
+    TextMap both = before;
+    both.insert(after.begin(), after.end());
+    for (const auto& entry : both) {
+      const std::string& setting = entry.first;
+      const auto value_in = [&](const TextMap& settings) {
+        return settings.contains(setting) ? settings.at(setting) : absent;
+      };
+      const SettingChange change{setting, value_in(before), value_in(after)};
+      if (change.before == change.after) continue;
+      auto known = std::ranges::find_if(result_.changes, [&](const SettingChange& other) {
+        return other.setting == setting && other.before == change.before &&
+               other.after == change.after;
+      });
+      if (known == result_.changes.end()) known = result_.changes.insert(known, change);
+      if (gpu != kWholeNode) known->gpus.push_back(gpu);
+    }
+  }
+
+  // On one host, another id means that the card was swapped.
+  TextMap settings_of(const Gpu& gpu) const {
+    TextMap settings = firmware_of(gpu);
+    if (before_.start.host == after_.start.host && !gpu.unique_id.empty())
+      settings["unique id"] = gpu.unique_id;
+    return settings;
+  }
+
+  void compare_settings() {
+    add_changes({{"GPUs", kind_of(before_.node)}}, {{"GPUs", kind_of(after_.node)}});
+    add_changes(software_of(before_), software_of(after_));
+    const auto old_parameters = kernel_parameters_of(before_);
+    const auto new_parameters = kernel_parameters_of(after_);
+    if (old_parameters && new_parameters) {
+      add_changes(*old_parameters, *new_parameters, kWholeNode, kParameterAbsent);
+    } else if (old_parameters || new_parameters) {
+      result_.notes.emplace_back("Only one of the runs recorded the kernel's command line");
+    }
+    for (const auto& [old, now] : successors_) {
+      if (old == kWholeNode) continue;
+      add_changes(settings_of(*before_.find_gpu(old)), settings_of(*after_.find_gpu(now)), now);
+    }
+    add_changes(circumstances_of(before_), circumstances_of(after_));
+  }
+
+  void compare_outcome(const CheckOutcome& now, std::optional<Status> before) {
+    const auto as = [&](Deviation kind) {
+      return Outlier{{&after_, now.gpu}, kind, now.key, std::nullopt, now.status, before};
+    };
+    const Status old = before.value_or(Status::kPass);
+    if (is_failure(now.status) && is_failure(old)) {
+      still_failing_.insert(now.key->check);
+    } else if (is_failure(now.status)) {
+      result_.outliers.push_back(as(Deviation::kFailing));
+    } else if (now.status > old) {
+      result_.outliers.push_back(as(Deviation::kWarning));
+    } else if (now.status < old) {
+      result_.improvements.push_back(as(Deviation::kRecovered));
+    }
+  }
+
+  void compare_outcomes() {
+    // By the GPU's index in the later run. What is left at the end has not run again.
+    std::map<std::pair<int, const CheckKey*>, Status> earlier;
+    for (const CheckOutcome& old : before_.outcomes) {
+      if (old.ran() && successors_.contains(old.gpu)) {
+        earlier[{successors_.at(old.gpu), old.key}] = old.status;
+      }
+    }
+    std::set<std::string> new_checks;
+    for (const CheckOutcome& now : after_.outcomes) {
+      if (!now.ran()) continue;
+      const auto old = earlier.extract({now.gpu, now.key});
+      compare_outcome(now, old ? std::optional(old.mapped()) : std::nullopt);
+      if (old) {
+        ++result_.results_compared;
+      } else {
+        new_checks.insert(now.key->check);
+      }
+    }
+    std::map<int, std::vector<const CheckKey*>> missing;
+    for (const auto& [which, status] : earlier) missing[which.first].push_back(which.second);
+    for (const auto& [gpu, checks] : missing) {
+      result_.problems.push_back(
+          {{&after_, gpu}, "missing-results", "no longer run: " + some_of(checks)});
+    }
+    note("Failing in both runs: ", still_failing_);
+    note("With results that only the later run has: ", new_checks);
+  }
+
+  void compare_figures() {
+    // Not by the key's address: a later gpuqual may rank a figure otherwise.
+    using Name = std::tuple<int, const CheckKey*, std::string, std::string>;
+    const auto name_of = [](int gpu, const FigureKey& key) {
+      return Name{gpu, key.of, key.name, key.unit};
+    };
+    // Figures of the whole node name GPUs by their index.
+    const bool same_node = kind_of(before_.node) == kind_of(after_.node);
+    std::map<Name, const Figure*> earlier;
+    for (const Figure& old : before_.figures) {
+      const bool is_paired = old.gpu == kWholeNode ? same_node : successors_.contains(old.gpu);
+      if (is_paired && is_comparable(*old.key, before_)) {
+        earlier[name_of(old.gpu == kWholeNode ? kWholeNode : successors_.at(old.gpu), *old.key)] =
+            &old;
+      }
+    }
+    FigureJudge judge(result_);
+    for (const Figure& now : after_.figures) {
+      const auto found = earlier.extract(name_of(now.gpu, *now.key));
+      if (!found) continue;
+      const Figure& old = *found.mapped();
+      const double noise = (old.spread_percent + now.spread_percent) / 100;
+      judge.judge({&after_, now.gpu},
+                  {now.key, now.value, old.value, margin_for(now.key->steadiness, noise)});
+    }
+    judge.add_notes();
+    std::set<std::string> lost;
+    for (const auto& [name, old] : earlier) lost.insert(old->key->of->check + ' ' + old->key->name);
+    note("Figures that only the earlier run has: ", lost);
+  }
+
+  // The kernel log and the RAS counters give findings that no result shows.
+  void compare_findings() {
+    for (const Finding& now : after_.findings) {
+      const int gpu = after_.gpu_at(now.pci);
+      const bool is_known = std::ranges::any_of(before_.findings, [&](const Finding& old) {
+        const auto successor = successors_.find(before_.gpu_at(old.pci));
+        return old.kind == now.kind && old.severity >= now.severity &&
+               successor != successors_.end() && successor->second == gpu;
+      });
+      if (is_known || now.severity == Severity::kInfo) continue;
+      result_.problems.push_back({{&after_, gpu}, "new-finding", describe_briefly(now)});
+    }
+  }
+
+  void compare_endings() {
+    if (!before_.finished) result_.notes.emplace_back("The earlier run never ended");
+    if (!after_.finished) {
+      result_.problems.push_back({{&after_}, "unfinished-run", after_.reason});
+    } else if (after_.verdict == Verdict::kInconclusive && before_.verdict == Verdict::kPass) {
+      result_.problems.push_back({{&after_}, "inconclusive-run", after_.reason});
+    } else if (after_.verdict != Verdict::kPass && after_.verdict == before_.verdict) {
+      result_.notes.push_back(fmt::format("The verdict of both runs is {}; the later says: {}",
+                                          to_string(after_.verdict), after_.reason));
+    }
+    if (before_.start.host != after_.start.host) {
+      result_.notes.emplace_back(
+          "The hosts differ, and only the second is judged; --fleet judges both");
+    } else if (after_.start.started < before_.start.started) {
+      result_.notes.emplace_back("The run taken as 'after' began first; is the order right?");
+    }
+  }
+
+  void note(const std::string& opening, const std::set<std::string>& names) {
+    if (!names.empty()) result_.notes.push_back(opening + some_of(names));
+  }
+
+  const RunDigest& before_;
+  const RunDigest& after_;
+  RunComparison result_;
+  std::map<int, int> successors_;  // the indices of like GPUs, before and after
+  std::set<std::string> still_failing_;
+};
+
+}  // namespace
+
+RunComparison compare_before_and_after(std::span<const RunDigest, 2> runs) {
+  return BeforeAndAfter(runs).compare();
+}
+
+}  // namespace gpuqual

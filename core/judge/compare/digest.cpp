@@ -1,0 +1,116 @@
+#include "core/judge/compare/digest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <set>
+
+#include "core/base/statistics.hpp"
+
+namespace gpuqual {
+namespace {
+
+template <class Key>
+const Key* lasting_copy(const Key& key) {
+  static std::mutex mutex;
+  static std::set<Key> keys;
+  const std::lock_guard lock(mutex);
+  return &*keys.insert(key).first;
+}
+
+std::string fingerprint_of(const std::string& text) {
+  return fmt::format("{:08x}", static_cast<uint32_t>(std::hash<std::string>()(text)));
+}
+
+Steadiness steadiness_of(const Ranking& ranking) {
+  if (ranking.among_siblings) return Steadiness::kSteady;
+  return ranking.least_xnack_share > 0 ? Steadiness::kBySlot : Steadiness::kShownOnly;
+}
+
+// A soak that is cut short blocks its last round, which takes nothing from those before.
+CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
+  return std::pair(a.ran(), a.status) < std::pair(b.ran(), b.status) ? b : a;
+}
+
+// The median would hide a GPU that slows down in the last third of a soak.
+Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measurement*>& rounds) {
+  const Measurement& first = *rounds.front();
+  const Ranking ranking = first.ranking.value_or(
+      Ranking{.better = first.floor ? Better::kHigher : Better::kLower, .among_siblings = false});
+  std::vector<double> values;
+  std::vector<double> spreads;
+  for (const Measurement* round : rounds) {
+    values.push_back(round->value);
+    spreads.push_back(round->spread_percent.value_or(0));
+  }
+  const double value = quantile(values, ranking.better == Better::kHigher ? 0.25 : 0.75);
+  // Twice the MAD is the interquartile range of even noise.
+  const double scatter = value > 0 ? 200 * median_absolute_deviation(values) / value : 0;
+  return {
+      interned(FigureKey{check, first.name, first.unit, ranking.better, steadiness_of(ranking)}),
+      value, static_cast<float>(std::max(scatter, median(spreads))), gpu};
+}
+
+// `results` are those of one check in one mode.
+void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const Result*>& results) {
+  std::map<int, CheckOutcome> outcomes;
+  std::map<std::pair<std::string_view, int>, std::vector<const Measurement*>> figures;
+  for (const Result* result : results) {
+    const CheckOutcome outcome{key, result->gpu.value_or(kWholeNode), result->status};
+    CheckOutcome& kept = outcomes.try_emplace(outcome.gpu, outcome).first->second;
+    kept = over_rounds(kept, outcome);
+    for (const Measurement& figure : result->measurements) {
+      const bool has_direction = figure.ranking || figure.floor || figure.ceiling;
+      if (!has_direction || !std::isfinite(figure.value)) continue;
+      figures[{figure.name, outcome.gpu}].push_back(&figure);
+    }
+  }
+  for (const auto& [gpu, outcome] : outcomes) digest.outcomes.push_back(outcome);
+  for (const auto& [which, rounds] : figures) {
+    digest.figures.push_back(over_rounds(key, which.second, rounds));
+  }
+}
+
+}  // namespace
+
+const CheckKey* interned(const CheckKey& key) { return lasting_copy(key); }
+
+const FigureKey* interned(const FigureKey& key) { return lasting_copy(key); }
+
+const Gpu* RunDigest::find_gpu(int index) const {
+  const auto found = std::ranges::find(node.gpus, index, &Gpu::index);
+  return found == node.gpus.end() ? nullptr : &*found;
+}
+
+int RunDigest::gpu_at(const std::optional<std::string>& pci) const {
+  const auto found = std::ranges::find(node.gpus, pci.value_or(""), &Gpu::pci);
+  return found == node.gpus.end() ? kWholeNode : found->index;
+}
+
+RunDigest digest_of(const Run& run, const std::filesystem::path& folder) {
+  RunDigest digest{.folder = folder,
+                   .start = run.start,
+                   .node = run.node,
+                   .versions = run.versions,
+                   .verdict = run.verdict(),
+                   .reason = run.verdict_reason(),
+                   .finished = run.finished(),
+                   .findings = run.findings};
+  for (std::optional<TextFile>* file : {&digest.start.config, &digest.start.baseline}) {
+    if (!*file) continue;
+    (*file)->text = fingerprint_of((*file)->text);
+    (*file)->text.shrink_to_fit();
+  }
+  std::map<CheckKey, std::vector<const Result*>> by_check;
+  for (const Result& result : run.results) {
+    by_check[{result.check, result.xnack}].push_back(&result);
+  }
+  for (const auto& [key, results] : by_check) add_check(digest, interned(key), results);
+  digest.outcomes.shrink_to_fit();
+  digest.figures.shrink_to_fit();
+  return digest;
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,83 @@
+// What is kept of a run to hold it against others: small enough for 10,000 to fit in memory.
+#pragma once
+
+#include <filesystem>
+
+#include "core/judge/like_gpus.hpp"
+#include "core/judge/run.hpp"
+
+namespace gpuqual {
+
+// In place of a GPU's index, for a check of the whole node.
+constexpr int kWholeNode = -1;
+
+struct CheckKey {
+  std::string check;
+  std::optional<Xnack> xnack;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
+  auto operator<=>(const CheckKey&) const = default;
+};
+
+// What a figure depends on besides the GPU. It follows from the figure's Ranking.
+enum class Steadiness {
+  kSteady,     // nothing: it is alike on all healthy GPUs of one kind
+  kBySlot,     // where the GPU sits, as host transfers and links do
+  kShownOnly,  // what else the host does; a run records it and does not judge it
+};
+
+struct FigureKey {
+  const CheckKey* of = nullptr;
+  std::string name;
+  std::string unit;
+  Better better = Better::kHigher;
+  Steadiness steadiness = Steadiness::kSteady;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
+  auto operator<=>(const FigureKey&) const = default;
+};
+
+// The one lasting copy of a key, so that keys of different runs are equal if their addresses are.
+const CheckKey* interned(const CheckKey& key);
+const FigureKey* interned(const FigureKey& key);
+
+// One case. Over the rounds of a soak: the worst status of those in which it ran.
+struct CheckOutcome {
+  const CheckKey* key = nullptr;
+  int gpu = kWholeNode;
+  Status status = Status::kBlocked;
+
+  bool ran() const { return status != Status::kSkip && status != Status::kBlocked; }
+};
+
+// One measurement that has a ranking or a limit; no other says which way is better. Over the
+// rounds of a soak: the quartile on the bad side, with a spread that covers their scatter.
+struct Figure {
+  const FigureKey* key = nullptr;
+  double value = 0;
+  float spread_percent = 0;
+  int gpu = kWholeNode;
+};
+
+struct RunDigest {
+  std::filesystem::path folder;
+  RunStarted start;  // with a hash in place of the text of each site file
+  NodeSeen node;
+  TextMap versions;
+  Verdict verdict = Verdict::kInconclusive;
+  std::string reason;  // for the verdict
+  bool finished = false;
+  std::vector<Finding> findings;
+  std::vector<CheckOutcome> outcomes;  // by check, mode and GPU
+  std::vector<Figure> figures;         // by check, mode, name and GPU
+
+  bool is_virtual() const { return start.virtual_node.has_value(); }
+  const Gpu* find_gpu(int index) const;
+  // The index of the GPU at this address, or kWholeNode.
+  int gpu_at(const std::optional<std::string>& pci) const;
+};
+
+// Of a closed run.
+RunDigest digest_of(const Run& run, const std::filesystem::path& folder);
+
+}  // namespace gpuqual

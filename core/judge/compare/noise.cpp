@@ -1,0 +1,86 @@
+#include "core/judge/compare/noise.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.hpp"
+#include "core/judge/compare/wording.hpp"
+
+namespace gpuqual {
+namespace {
+
+// Of a healthy fleet with normal noise giving any alarm at all.
+constexpr double kChanceOfFalseAlarm = 0.01;
+
+Outlier outlier_of(RunPart where, const FigureGap& gap) {
+  return {where, gap.lag() > 0 ? Deviation::kSlower : Deviation::kFaster, gap.key->of, gap};
+}
+
+}  // namespace
+
+double lag_of(double value, double reference, Better better) {
+  if (value == reference) return 0;
+  const double loss = better == Better::kHigher ? reference - value : value - reference;
+  return loss / std::max(std::abs(value), std::abs(reference));
+}
+
+double least_margin(Steadiness steadiness) {
+  // From run to run on real GPUs, steady figures moved by up to 1.2% and host transfers by 11%.
+  constexpr std::array kMargins = {0.05, 0.15, 0.4};
+  return kMargins.at(static_cast<size_t>(steadiness));
+}
+
+double margin_for(Steadiness steadiness, double noise) {
+  // Noise multiplies. Added, enough of it would excuse a figure that fell to nothing.
+  return std::max(least_margin(steadiness), -std::expm1(-noise));
+}
+
+double sigmas_for(size_t figures, size_t peers) {
+  const double sigmas = std::sqrt(2 * std::log(static_cast<double>(figures) / kChanceOfFalseAlarm));
+  // The MAD of a few values is often far too small.
+  return sigmas * (1 + 4.0 / static_cast<double>(peers));
+}
+
+bool is_comparable(const FigureKey& key, const RunDigest& run) {
+  return key.steadiness != Steadiness::kShownOnly || !run.is_virtual();
+}
+
+void FigureJudge::judge(RunPart where, const FigureGap& gap) {
+  ++comparison_.figures_compared;
+  const double lag = gap.lag();
+  if (std::abs(lag) > gap.margin) {
+    (lag > 0 ? comparison_.outliers : comparison_.improvements).push_back(outlier_of(where, gap));
+  } else if (lag > least_margin(gap.key->steadiness)) {
+    doubt(where, gap);
+  }
+}
+
+void FigureJudge::doubt(RunPart where, const FigureGap& gap) {
+  ++doubts_;
+  if (!worst_doubt_ || gap.lag() > worst_doubt_->gap->lag()) worst_doubt_ = outlier_of(where, gap);
+}
+
+void FigureJudge::add_notes() {
+  if (worst_doubt_) {
+    comparison_.notes.push_back(fmt::format(
+        "Behind, but noise may be the cause: {}. The furthest is on {}: {}",
+        counted(doubts_, "figure"), describe(worst_doubt_->where), describe(*worst_doubt_)));
+  }
+  std::set<std::string> left_out;
+  std::set<const FigureKey*> seen;
+  for (const RunDigest& run : comparison_.runs) {
+    for (const Figure& figure : run.figures) {
+      if (is_comparable(*figure.key, run) || !seen.insert(figure.key).second) continue;
+      left_out.insert(figure.key->of->check);
+    }
+  }
+  if (left_out.empty()) return;
+  comparison_.notes.push_back(
+      "Figures that depend on the host's speed mean nothing on a virtual "
+      "node, and are left out: " +
+      some_of(left_out));
+}
+
+}  // namespace gpuqual

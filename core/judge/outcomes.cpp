@@ -1,0 +1,94 @@
+#include "core/judge/outcomes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.hpp"
+
+namespace gpuqual {
+namespace {
+
+Status status_of_figure(const Result& result, const Measurement& figure) {
+  if ((figure.floor && figure.value < *figure.floor) ||
+      (figure.ceiling && figure.value > *figure.ceiling)) {
+    return Status::kFail;
+  }
+  const bool named =
+      result.status >= Status::kWarn && result.message.find(describe(figure)) != std::string::npos;
+  if (!named) return Status::kPass;
+  return is_failure(result.status) ? Status::kFail : Status::kWarn;
+}
+
+}  // namespace
+
+CaseTable cases_of(const Run& run) {
+  CaseTable cases;
+  for (size_t i = 0; i < run.results.size(); ++i) {
+    const Result& result = run.results[i];
+    CaseRounds& entry = cases[key_of(result)];
+    entry.rounds.push_back(i);
+    if (entry.worst == nullptr || result.status > entry.worst->status) entry.worst = &result;
+  }
+  return cases;
+}
+
+std::optional<Better> Measured::better() const {
+  if (figure->ranking) return figure->ranking->better;
+  if (figure->floor) return Better::kHigher;
+  return figure->ceiling ? std::optional(Better::kLower) : std::nullopt;
+}
+
+bool Measured::is_worse_than(const Measured& other) const {
+  if (status != other.status) return status > other.status;
+  if (better() == Better::kHigher) return figure->value < other.figure->value;
+  return better() == Better::kLower && figure->value > other.figure->value;
+}
+
+std::vector<Measured> worst_figures(const Run& run) {
+  using Key =
+      std::tuple<std::string_view, std::string_view, std::optional<Xnack>, std::optional<int>>;
+  std::map<Key, Measured> worst;
+  for (const Result& result : run.results) {
+    for (const Measurement& figure : result.measurements) {
+      if (!std::isfinite(figure.value)) continue;
+      const Measured measured{&result, &figure, status_of_figure(result, figure)};
+      const Key key{result.check, figure.name, result.xnack, result.gpu};
+      Measured& kept = worst.try_emplace(key, measured).first->second;
+      if (measured.is_worse_than(kept)) kept = measured;
+    }
+  }
+  std::vector<Measured> figures;
+  figures.reserve(worst.size());
+  for (const auto& [key, measured] : worst) figures.push_back(measured);
+  return figures;
+}
+
+const Result* result_behind(const Run& run, const Finding& finding) {
+  for (const Result& result : run.results) {
+    if (result.repeat && finding.message.starts_with(attributed(result, ""))) return &result;
+  }
+  return nullptr;
+}
+
+std::string gpu_at(const Run& run, const std::string& pci) {
+  for (const Gpu& gpu : run.node.gpus) {
+    if (gpu.pci == pci) return fmt::format("GPU {} ({})", gpu.index, gpu.pci);
+  }
+  return pci;
+}
+
+std::string name_gpus(std::vector<int> indices) {
+  std::sort(indices.begin(), indices.end());
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < indices.size(); first = ++last) {
+    while (last + 1 < indices.size() && indices[last + 1] - 1 == indices[last]) ++last;
+    ranges.push_back(first == last ? std::to_string(indices[first])
+                                   : fmt::format("{}-{}", indices[first], indices[last]));
+  }
+  return (indices.size() == 1 ? "GPU " : "GPUs ") + join(ranges);
+}
+
+}  // namespace gpuqual

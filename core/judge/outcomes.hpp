@@ -1,0 +1,47 @@
+// A run by case and by figure. A soak has each many times over, and its worst round stands for all.
+#pragma once
+
+#include <tuple>
+
+#include "core/judge/run.hpp"
+
+namespace gpuqual {
+
+using CaseKey = std::tuple<std::string, std::optional<int>, std::optional<Xnack>>;
+
+inline CaseKey key_of(const Case& which) { return {which.check, which.gpu, which.xnack}; }
+
+struct CaseRounds {
+  std::vector<size_t> rounds;     // indices into Run::results
+  const Result* worst = nullptr;  // the first with the worst status
+};
+
+using CaseTable = std::map<CaseKey, CaseRounds>;
+
+CaseTable cases_of(const Run& run);
+
+// A measurement with the result that holds it.
+struct Measured {
+  const Result* result = nullptr;
+  const Measurement* figure = nullptr;
+  // `fail` outside its limits; else the result's status if its message names this figure.
+  Status status = Status::kPass;
+
+  // None for a figure that is only recorded.
+  std::optional<Better> better() const;
+  bool is_worse_than(const Measured& other) const;
+};
+
+// By check, name, XNACK mode and GPU. Where no direction is better, the first round stands.
+std::vector<Measured> worst_figures(const Run& run);
+
+// The result that gave rise to a finding, if it has a command that repeats it.
+const Result* result_behind(const Run& run, const Finding& finding);
+
+// "GPU 2 (0000:43:00.0)", or the bare address of a GPU that the run does not know.
+std::string gpu_at(const Run& run, const std::string& pci);
+
+// "GPU 3", "GPUs 0-2, 5"
+std::string name_gpus(std::vector<int> indices);
+
+}  // namespace gpuqual

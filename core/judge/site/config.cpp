@@ -1,0 +1,123 @@
+#include "core/judge/site/config.hpp"
+
+#include <algorithm>
+
+#include "core/base/spelling.hpp"
+#include "core/base/text.hpp"
+#include "core/profiles/profile_table.hpp"
+
+namespace gpuqual {
+namespace {
+
+constexpr int kConfigVersion = 1;
+constexpr Bounds kBurnSeconds{1, 24 * 3600};
+constexpr const char* kConfigOrigin = "site configuration";
+
+void require_new_sku(const std::string& sku, const Table& table) {
+  if (!table.has("device_ids") && !table.has("gfx")) {
+    throw table.error({}, unknown_name("SKU", sku, texts_of(built_in_profiles(), &Profile::sku)) +
+                              " (A new SKU needs " + join(required_profile_keys()) + ".)");
+  }
+  table.require(required_profile_keys());
+  constexpr size_t kLongestSku = 32;
+  if (sku.empty() || sku.size() > kLongestSku || sku[0] < 'a' || sku == Gpu().sku ||
+      sku.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos) {
+    throw table.error({},
+                      "a SKU's name is a letter and then up to 31 letters, digits, '-' or '_', "
+                      "and is not 'unknown'");
+  }
+}
+
+TextMap sources_of(const Table& table) {
+  const std::optional<std::string> reason = table.text("source");
+  const auto source = [&](const Table& within, const std::string& key) {
+    return std::string(kConfigOrigin) + " " + within.place(key) + (reason ? ", " + *reason : "");
+  };
+  TextMap sources;
+  for (const std::string& key : table.keys()) {
+    if (key != "source" && key != "stream_floors") sources[key] = source(table, key);
+  }
+  if (const std::optional<Table> floors = table.table("stream_floors")) {
+    for (const std::string& key : floors->keys()) {
+      sources["stream_floors." + key] = source(*floors, key);
+    }
+  }
+  return sources;
+}
+
+void read_skus(const Table& skus, Config& config) {
+  constexpr size_t kMostSkus = 256;
+  if (skus.keys().size() > kMostSkus) {
+    throw skus.error({}, "there are more SKUs than the limit of " + std::to_string(kMostSkus));
+  }
+  for (const std::string& key : skus.keys()) {
+    const std::string sku = lower_case(key);
+    const Table table = *skus.table(key);
+    table.allow_only(profile_keys());
+    auto profile = std::find_if(config.profiles.begin(), config.profiles.end(),
+                                [&](const Profile& known) { return known.sku == sku; });
+    if (profile == config.profiles.end()) {
+      require_new_sku(sku, table);
+      // In front, since of profiles that fit a GPU equally the first is taken.
+      profile = config.profiles.insert(config.profiles.begin(), Profile{.sku = sku});
+    }
+    read_profile(table, *profile);
+    if (!profile->source.empty()) profile->source += "; ";
+    profile->source += std::string(kConfigOrigin) + " " + table.place();
+    if (const auto reason = table.text("source")) profile->source += ", " + *reason;
+    if (!config.profile_sources.emplace(sku, sources_of(table)).second) {
+      throw table.error({}, sku + " is described twice");
+    }
+  }
+}
+
+void require_known_skus(const Table& limit, const std::vector<std::string>& known) {
+  if (limit.has("sku") && limit.texts("sku").empty()) {
+    throw limit.error("sku", "'sku' is an empty list; leave it out to mean every SKU");
+  }
+  for (const std::string& sku : limit.texts("sku")) {
+    if (std::count(known.begin(), known.end(), lower_case(sku)) == 0) {
+      throw limit.error("sku", unknown_name("SKU", sku, known));
+    }
+  }
+}
+
+void read_config_limits(const Table& top, Config& config) {
+  const std::vector<std::string> skus = texts_of(config.profiles, &Profile::sku);
+  const std::vector<Table> tables = top.tables("limit");
+  for (const Table& limit : tables) {
+    limit.allow_only({"sku", "partition", "check", "measurement", "xnack", "floor", "ceiling",
+                      "sibling_share", "unit", "source"});
+    require_known_skus(limit, skus);
+  }
+  config.limits = read_limits(tables, kConfigOrigin);
+}
+
+}  // namespace
+
+void require_burn_length(double seconds) {
+  if (seconds < kBurnSeconds.lowest || seconds > kBurnSeconds.highest) {
+    throw std::invalid_argument("a burn lasts from 1 s to 24 h");
+  }
+}
+
+Config Config::parse(const TextFile& file) {
+  const Table top = Table::parse(file);
+  if (top.has("format") && top.has("gpu")) {
+    throw top.error("format", "this is a baseline; give it with --baseline");
+  }
+  top.require_version_up_to(kConfigVersion);
+  top.allow_only({"version", "strict", "sku", "limit", "burn"});
+
+  Config config{.file = file, .profiles = built_in_profiles()};
+  config.strict = top.flag("strict").value_or(false);
+  if (const std::optional<Table> skus = top.table("sku")) read_skus(*skus, config);
+  read_config_limits(top, config);
+  if (const std::optional<Table> burn = top.table("burn")) {
+    burn->allow_only({"seconds"});
+    config.burn_seconds = burn->number("seconds", kBurnSeconds);
+  }
+  return config;
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,139 @@
+#include "core/judge/site/site_findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/judge/like_gpus.hpp"
+#include "core/model/catalog.hpp"
+
+namespace gpuqual {
+namespace {
+
+std::optional<Finding> profile_changes(const Config& config, const Gpu& gpu) {
+  const auto changed = config.profile_sources.find(gpu.sku);
+  if (changed == config.profile_sources.end() || changed->second.empty()) return std::nullopt;
+  std::vector<std::string> parts;
+  for (const auto& [key, source] : changed->second) {
+    parts.push_back(fmt::format("{} ({})", key, source));
+  }
+  return make_finding("site-profile", gpu.pci,
+                      fmt::format("the site sets the {}'s {}", gpu.sku, join(parts)));
+}
+
+Finding kind_not_covered(const Baseline& baseline, const Gpu& gpu) {
+  std::vector<std::string> kinds;
+  for (const auto& [kind, limits] : baseline.limits_by_kind) {
+    if (!limits.empty()) kinds.push_back("'" + kind + "'");
+  }
+  return make_finding(
+      "baseline-unused", gpu.pci,
+      fmt::format("GPU {} is '{}', and {} has limits for {}", gpu.index, kind_of(gpu),
+                  baseline.file.path, kinds.empty() ? "no GPU" : join_at_most(kinds, 4)));
+}
+
+bool is_alike_on_siblings(const Measurement& figure) {
+  return figure.ranking && figure.ranking->among_siblings;
+}
+
+// The baseline knows this kind of GPU, but from other checks or from the other XNACK mode.
+std::optional<Finding> figures_not_covered(const Baseline& baseline, const Run& run,
+                                           const Gpu& gpu) {
+  const SiteLimits& limits = baseline.limits_of(gpu);
+  std::map<std::optional<Xnack>, bool> judged_by_mode;
+  for (const Result& result : run.results) {
+    if (result.gpu != gpu.index) continue;
+    for (const Measurement& figure : result.measurements) {
+      const bool judged = std::any_of(limits.begin(), limits.end(), [&](const SiteLimit& limit) {
+        return limit.covers(gpu, result) && limit.names(figure.name);
+      });
+      if (judged || is_alike_on_siblings(figure)) judged_by_mode[result.xnack] |= judged;
+    }
+  }
+  for (const auto& [mode, judged] : judged_by_mode) {
+    if (judged) continue;
+    return make_finding("baseline-unused", gpu.pci,
+                        fmt::format("{} has no limit for any figure of {}", baseline.file.path,
+                                    place_of({{}, gpu.index, mode})));
+  }
+  return std::nullopt;
+}
+
+// Whether a check that it is for ran to its end, and no figure came under it.
+bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<CheckSpec>& checks) {
+  const auto is_judged = [&](const Measurement& figure) {
+    return limit.names(figure.name) &&
+           (limit.floor || limit.ceiling || is_alike_on_siblings(figure));
+  };
+  bool had_its_turn = false;
+  for (const Result& result : run.results) {
+    const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : &run.node.gpus.at(0);
+    if (!limit.covers(*gpu, result)) continue;
+    if (std::any_of(result.measurements.begin(), result.measurements.end(), is_judged))
+      return false;
+    const bool ended = result.status == Status::kPass || result.status == Status::kWarn;
+    had_its_turn = had_its_turn ||
+                   (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
+                      return spec.name == result.check && limit.fits(spec);
+                    }));
+  }
+  return had_its_turn;
+}
+
+// Whether it is for the second mode of this run, and for a check that ran in the first alone.
+bool is_for_other_mode(const SiteLimit& limit, const Run& run,
+                       const std::vector<CheckSpec>& checks) {
+  const auto is_in_its_mode = [&](const Result& result) { return result.xnack == limit.xnack; };
+  const auto ran_in_other_mode = [&](const Result& result) {
+    const auto spec = std::ranges::find(checks, result.check, &CheckSpec::name);
+    return !is_in_its_mode(result) && result.gpu && spec != checks.end() && spec->once &&
+           limit.fits(*spec) &&
+           limit.covers(*run.find_gpu(*result.gpu), {result.check, result.gpu, limit.xnack});
+  };
+  return limit.xnack && std::ranges::any_of(run.results, is_in_its_mode) &&
+         std::ranges::any_of(run.results, ran_in_other_mode);
+}
+
+}  // namespace
+
+std::vector<Finding> site_findings(const Site& site, const std::vector<Gpu>& gpus) {
+  std::vector<Finding> findings;
+  for (const Gpu& gpu : gpus) {
+    if (const auto changes = site.config ? profile_changes(*site.config, gpu) : std::nullopt) {
+      findings.push_back(*changes);
+    }
+    if (site.baseline && site.baseline->limits_of(gpu).empty()) {
+      findings.push_back(kind_not_covered(*site.baseline, gpu));
+    }
+  }
+  return findings;
+}
+
+std::vector<Finding> unused_limits(const Site& site, const Run& run,
+                                   const std::vector<CheckSpec>& checks) {
+  std::vector<Finding> findings;
+  for (const Gpu& gpu : run.node.gpus) {
+    if (!site.baseline || site.baseline->limits_of(gpu).empty()) continue;
+    if (const auto gap = figures_not_covered(*site.baseline, run, gpu)) findings.push_back(*gap);
+  }
+  if (!site.config || run.node.gpus.empty()) return findings;
+
+  std::vector<std::string> unused;
+  for (const SiteLimit& limit : site.config->limits) {
+    const bool names_a_figure = limit.check || limit.measurement;
+    if (names_a_figure && went_unused(limit, run, checks)) unused.push_back(limit.source);
+    if (names_a_figure && is_for_other_mode(limit, run, checks)) {
+      findings.push_back(
+          make_finding("limit-other-mode", std::nullopt,
+                       limit.source + " is for a mode in which its check did not run"));
+    }
+  }
+  if (!unused.empty()) {
+    findings.push_back(make_finding("limit-unused", std::nullopt,
+                                    "no figure came under " + join_at_most(unused, 8)));
+  }
+  return findings;
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,58 @@
+// What a check declares about itself, so that the supervisor can plan it without running it.
+#pragma once
+
+#include <vector>
+
+#include "core/model/result.hpp"
+
+namespace gpuqual {
+
+enum class Scope {
+  kGpu,       // one GPU, in a process that it shares with other checks
+  kTogether,  // a process of its own for each GPU, all started together while nothing else runs
+  kPackage,   // likewise, but only one GPU of each package at a time
+  kNode,      // one process that sees every GPU, while nothing else runs
+};
+
+enum class Runtime {
+  kStarted,  // before the check begins, with the GPU selected and the XNACK mode confirmed
+  kLater,    // by the check, with start_runtime(); it needs a scope other than kGpu
+  kNever,    // a passive check: it has no XNACK mode, and is safe beside running jobs
+};
+
+struct CheckSpec {
+  std::string purpose;
+  Level level = Level::kQuick;
+  std::string finding;  // the kind that a failure is reported as
+  Scope scope = Scope::kGpu;
+  Runtime runtime = Runtime::kStarted;
+  std::optional<Xnack> only_xnack;
+  TextMap environment;  // set before the runtime starts; needs a scope other than kGpu
+  std::vector<std::string> provokes;  // kinds of kernel log finding that it causes on purpose
+  bool idles_itself = false;          // so --idle adds no gap before it
+  bool once = false;  // XNACK cannot matter to it, so a run has it in its first mode only
+  std::vector<std::string> measures;  // the names of its figures, or globs, for a site's limits
+  std::optional<double> seconds;      // on real hardware, in one XNACK mode, if it is not short
+  std::string name;                   // Suite.Check; filled in on registration
+
+  bool is_passive() const { return runtime == Runtime::kNever; }
+  double expected_seconds() const;
+  // The XNACK modes in which it runs: both, on, off, first, or - for none.
+  const char* modes_text() const;
+};
+
+// What `gpuqual-suites --describe` prints.
+struct BuildDescription {
+  std::vector<std::string> gpu_targets;
+  std::vector<CheckSpec> checks;  // in the order in which they run
+};
+
+// Why the build cannot run on this GPU, if it has no code for it.
+std::optional<std::string> why_no_code(const Gpu& gpu, const std::vector<std::string>& gpu_targets);
+
+GPUQUAL_DECLARE_ENUM(Scope);
+GPUQUAL_DECLARE_ENUM(Runtime);
+GPUQUAL_DECLARE_JSON(CheckSpec);
+GPUQUAL_DECLARE_JSON(BuildDescription);
+
+}  // namespace gpuqual

@@ -1,0 +1,78 @@
+// The lines of events.jsonl. Every report is a function of these alone.
+#pragma once
+
+#include <variant>
+
+#include "core/base/text_file.hpp"
+#include "core/model/finding.hpp"
+#include "core/model/result.hpp"
+
+namespace gpuqual {
+
+constexpr int kSchema = 1;
+
+struct RunStarted {
+  int schema = kSchema;
+  std::string version;
+  std::string host;
+  std::string started;  // UTC, ISO 8601
+  std::string command;
+  Level level = Level::kQuick;
+  uint64_t seed = 0;
+  bool strict = false;
+  std::optional<double> idle_seconds;  // --idle
+  std::optional<std::string> virtual_node;
+  std::vector<std::string> virtual_arguments;  // the node's --inject and --driver options
+  std::optional<double> burn_seconds;          // --burn, or the configuration's
+  std::optional<TextFile> config;
+  std::optional<TextFile> baseline;
+};
+
+struct NodeSeen {
+  std::vector<Gpu> gpus;
+  TextMap amdgpu_parameters;
+  std::optional<std::string> kernel_command_line;  // none if it could not be read
+};
+
+struct VersionsSeen {
+  TextMap versions;
+};
+
+// One round of checks. A soak has many, each with a seed of its own.
+struct Planned {
+  uint64_t seed = 0;
+  std::vector<Case> cases;
+};
+
+struct CheckStarted : Case {};
+
+struct StepStarted : Case {
+  std::string step;
+  double planned_seconds = 0;  // time that the step means to take, added to its deadline
+};
+
+// The latest result of this case is worse than its check could know, alone.
+struct Overturned : Case {
+  Status status = Status::kFail;
+  std::string message;
+  std::string repeat;
+};
+
+struct RunFinished {
+  std::optional<std::string> cut_short;  // why, if it was
+};
+
+using EventBody = std::variant<RunStarted, NodeSeen, VersionsSeen, Planned, CheckStarted,
+                               StepStarted, Result, Sample, Finding, Overturned, RunFinished>;
+
+struct Event {
+  double time = 0;  // seconds since the run began, on a clock that never steps
+  EventBody body;
+};
+
+// "REHEARSAL on a virtual 2xmi210: ..."
+std::string rehearsal_notice(const std::string& virtual_node);
+
+GPUQUAL_DECLARE_JSON(Event);
+
+}  // namespace gpuqual

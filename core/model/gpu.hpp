@@ -1,0 +1,65 @@
+// One GPU as the driver presents it: a card, a die of an MI250, or a partition of an MI300.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/json_fwd.hpp"
+
+namespace gpuqual {
+
+using TextMap = std::map<std::string, std::string>;
+
+constexpr const char* kHostEnd = "host";
+
+struct Gpu {
+  int index = 0;    // rank in PCI order
+  std::string pci;  // 0000:03:00.0
+  std::string sku = "unknown";
+  std::string gfx;  // gfx90a; sm_90 on NVIDIA
+  int compute_units = 0;
+  int xcds = 1;
+  std::string name;     // for people only: drivers disagree on it
+  std::string package;  // the same for GPUs that share a power supply and a clock controller
+  int device_id = 0;
+  int revision = 0;
+  std::string unique_id;  // hexadecimal; empty where the GPU has none
+  uint64_t memory_bytes = 0;
+  int max_clock_mhz = 0;
+  int memory_clock_mhz = 0;
+  int memory_bus_bits = 0;
+  TextMap firmware;
+  int numa_node = -1;   // -1 where the platform does not say
+  double pcie_gbs = 0;  // the most that the driver expects of the slot, each way; 0 if unknown
+  // By the other end: kHostEnd, or a device's PCI address. Each way; 0 if routed or not known.
+  std::map<std::string, double> xgmi_gbs;
+  std::string hive_id;  // hexadecimal, and the same for GPUs that xGMI joins; empty without xGMI
+  std::optional<bool> host_atomics;   // whether the path to the host's memory carries atomics
+  std::optional<uint64_t> bar_bytes;  // how much of the device's memory others can address
+  bool derived_profile = false;       // no SKU has its id, so limits follow from its architecture
+  bool virtual_function = false;      // of SR-IOV: the host keeps the links and the controls
+  int partition = 0;                  // its rank in its device; only the first has sensors
+  std::string compute_partition;      // SPX to CPX; empty where the GPU has no such modes
+  std::string memory_partition;       // NPS1 to NPS8; likewise
+  int kfd_node = 0;                   // the runtimes list GPUs in this order
+  uint32_t kfd_id = 0;                // names it under /sys/class/kfd/kfd/proc
+  int render_minor = 0;               // of /dev/dri/renderD*
+
+  bool is_amd() const { return gfx.starts_with("gfx"); }
+
+  // The PCI function that has its sysfs files. Later partitions' addresses are not on the bus.
+  std::string device_pci() const;
+};
+
+// How many partitions a device of `device_xcds` has in a compute mode; none if that is no mode.
+std::optional<int> partitions_in_mode(const std::string& mode, int device_xcds);
+
+// Whether `gpu` stands for its device among `all`, which is in PCI order.
+bool is_first_listed(const Gpu& gpu, const std::vector<Gpu>& all);
+
+GPUQUAL_DECLARE_JSON(Gpu);
+
+}  // namespace gpuqual

@@ -1,0 +1,77 @@
+#include "core/model/inventory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/model/pci_address.hpp"
+
+namespace gpuqual {
+namespace {
+
+bool has_name(const auto& gpu, const std::string& name) {
+  return std::to_string(gpu.index) == name || gpu.pci == full_pci_address(name);
+}
+
+bool keeps_name(const AbsentGpu& gpu, const std::string& name) {
+  const auto number = parse_number(name);
+  const auto first = static_cast<uint64_t>(gpu.index);
+  return has_name(gpu, name) || (number >= first && number < first + gpu.numbers);
+}
+
+// ROCr refuses an id that several GPUs share, as partitions do. It then takes the GPU's rank in
+// KFD's order, among those that this process can open.
+std::optional<std::string> rocr_name(const Gpu& gpu, const std::vector<Gpu>& all) {
+  if (!gpu.unique_id.empty() && std::ranges::count(all, gpu.unique_id, &Gpu::unique_id) <= 1) {
+    return "GPU-" + gpu.unique_id;
+  }
+  if (gpu.kfd_node == 0) return std::nullopt;
+  return std::to_string(
+      std::ranges::count_if(all, [&](const Gpu& other) { return other.kfd_node < gpu.kfd_node; }));
+}
+
+}  // namespace
+
+const char* AbsentGpu::finding_kind() const {
+  if (withheld) return "gpu-withheld";
+  return is_partition ? "missing-partition" : "missing-gpu";
+}
+
+std::string AbsentGpu::describe() const {
+  return fmt::format("GPU {} at {} {}", index, pci, reason);
+}
+
+bool Inventory::is_lost(const std::string& name) const {
+  return std::any_of(absent.begin(), absent.end(),
+                     [&](const AbsentGpu& gpu) { return !gpu.withheld && keeps_name(gpu, name); });
+}
+
+const Gpu& Inventory::find(const std::string& name) const {
+  std::vector<std::string> choices;
+  for (const Gpu& gpu : gpus) {
+    if (has_name(gpu, name)) return gpu;
+    choices.push_back(fmt::format("{} ({})", gpu.index, gpu.pci));
+  }
+  for (const AbsentGpu& gpu : absent) {
+    if (keeps_name(gpu, name)) throw std::invalid_argument(gpu.describe());
+  }
+  throw std::invalid_argument(fmt::format("there is no GPU '{}'; this node has {}", name,
+                                          gpus.empty() ? "none" : join_at_most(choices, 8)));
+}
+
+std::optional<std::string> Inventory::rocr_mask(const std::vector<Gpu>& shown) const {
+  std::vector<std::string> names;
+  for (const Gpu& gpu : shown) {
+    const auto name = rocr_name(gpu, gpus);
+    if (!name) return std::nullopt;
+    names.push_back(*name);
+  }
+  return join(names, ",");
+}
+
+GPUQUAL_JSON_FIELDS(AbsentGpu, index, pci, withheld, reason, is_partition, numbers)
+GPUQUAL_JSON_FIELDS(Inventory, gpus, absent, why_no_gpus, versions, amdgpu_parameters)
+
+}  // namespace gpuqual

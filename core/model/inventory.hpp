@@ -1,0 +1,53 @@
+// The GPUs of a node, and the software that drives them.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "core/model/gpu.hpp"
+
+namespace gpuqual {
+
+// The environment variables that hide GPUs from a runtime.
+inline constexpr std::array kGpuMasks = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                         "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+
+// A GPU on the PCI bus that cannot be used. It keeps its number, so that the others keep theirs.
+struct AbsentGpu {
+  int index = 0;
+  std::string pci;
+  bool withheld = false;  // kept from this process on purpose, as opposed to lost
+  std::string reason;
+  bool is_partition = false;  // of a device whose other partitions are there
+  int numbers = 1;            // that it keeps: one for each partition that it should have
+
+  std::string describe() const;
+  const char* finding_kind() const;
+};
+
+struct Inventory {
+  std::vector<Gpu> gpus;  // in PCI order
+  std::vector<AbsentGpu> absent;
+  std::optional<std::string> why_no_gpus;
+  TextMap versions;
+  TextMap amdgpu_parameters;
+
+  // Whether `name`, a number or PCI address, is that of a GPU that has been lost.
+  bool is_lost(const std::string& name) const;
+
+  // By number or PCI address. Throws std::invalid_argument, with the choices, if there is none.
+  const Gpu& find(const std::string& name) const;
+
+  // The ROCR_VISIBLE_DEVICES that shows just these GPUs; none if one cannot be named.
+  std::optional<std::string> rocr_mask(const std::vector<Gpu>& shown) const;
+};
+
+// From KFD's topology and the PCI bus. It opens no device, and so wakes no GPU.
+Inventory read_amd_inventory(const std::filesystem::path& root = "/");
+
+GPUQUAL_DECLARE_JSON(AbsentGpu);
+GPUQUAL_DECLARE_JSON(Inventory);
+
+}  // namespace gpuqual

@@ -1,0 +1,163 @@
+#include "core/model/journal.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "core/base/bounded_json.hpp"
+#include "core/base/files.hpp"
+#include "core/base/json.hpp"
+#include "core/base/plain_text.hpp"
+#include "core/base/text.hpp"
+
+namespace gpuqual {
+namespace {
+
+[[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path) {
+  throw std::system_error(errno, std::generic_category(),
+                          fmt::format("cannot {} {}", action, path.string()));
+}
+
+// Checked on the raw line: a later schema may have changed any field.
+void require_known_start(const Json& first) {
+  if (!first.is_object() || first.value("type", "") != "run_started") {
+    throw std::runtime_error("this is not the start of a gpuqual run");
+  }
+  if (const int schema = first.at("schema"); schema > kSchema) {
+    throw std::runtime_error(fmt::format("schema {} needs a newer gpuqual", schema));
+  }
+}
+
+bool is_sample_or_step(std::string_view line) {
+  return (line.starts_with(R"({"type":"sample",)") || line.starts_with(R"({"type":"step",)")) &&
+         line.ends_with('}');
+}
+
+class JournalReader {
+ public:
+  JournalReader(std::filesystem::path path, Detail detail, const EventVisitor& visit)
+      : path_(std::move(path)), detail_(detail), visit_(visit) {}
+
+  void read(uintmax_t size) {
+    std::ifstream file(path_, std::ios::binary);
+    if (!file) throw_file_error("read", path_);
+    TextDecoder decoder;
+    for (std::string block(size_t{1} << 16, '\0'); size > 0 && file; size -= file.gcount()) {
+      file.read(block.data(), std::min<uintmax_t>(block.size(), size));
+      take_text(decoder.decode({block.data(), static_cast<size_t>(file.gcount())}));
+    }
+    // What could not be read may hold a failure.
+    if (file.bad()) throw_file_error("read", path_);
+    // After a power cut, a file can be longer than what reached the disk.
+    line_.erase(line_.find_last_not_of('\0') + 1);
+    take_line(/*may_be_torn=*/true);
+    if (!started_) throw std::runtime_error(path_.string() + " holds no events");
+  }
+
+ private:
+  void take_text(std::string_view text) {
+    while (!text.empty()) {
+      if (std::exchange(after_return_, false) && text.front() == '\n') text.remove_prefix(1);
+      std::string_view piece = text.substr(0, text.find('\n'));
+      piece = piece.substr(0, piece.find('\r'));
+      line_ += piece;
+      if (line_.size() > kLongestEvent) {
+        throw error(fmt::format("it is longer than the limit of {} MiB", kLongestEvent >> 20));
+      }
+      if (piece.size() == text.size()) return;
+      after_return_ = text[piece.size()] == '\r';
+      text.remove_prefix(piece.size() + 1);
+      take_line(/*may_be_torn=*/false);
+      line_.clear();
+      ++number_;
+    }
+  }
+
+  void take_line(bool may_be_torn) try {
+    if (detail_ == Detail::kOutcomes && started_ && is_sample_or_step(line_)) return;
+    Json json = parse_bounded(line_);
+    if (json.is_discarded()) {
+      const std::string mended = trimmed(printable(without_console_marks(line_)));
+      if (mended.empty()) return;
+      json = parse_bounded(mended);
+    }
+    if (json.is_discarded() && may_be_torn) return;
+    if (json.is_discarded()) throw std::runtime_error("this is not JSON");
+    if (!started_) require_known_start(json);
+    const Event event = json.get<Event>();
+    if (std::exchange(started_, true) && std::holds_alternative<RunStarted>(event.body)) {
+      throw std::runtime_error("a second run begins here; give each a folder of its own");
+    }
+    visit_(event);
+  } catch (const std::exception& cause) {
+    throw error(cause.what());
+  }
+
+  std::runtime_error error(std::string_view problem) const {
+    return std::runtime_error(fmt::format("{}, line {}: {}", path_.string(), number_, problem));
+  }
+
+  std::filesystem::path path_;
+  Detail detail_;
+  const EventVisitor& visit_;
+  std::string line_;
+  size_t number_ = 1;
+  bool after_return_ = false;
+  bool started_ = false;
+};
+
+}  // namespace
+
+JournalWriter::JournalWriter(const std::filesystem::path& folder) : path_(folder / kJournalName) {
+  create_folder(folder);
+  fd_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+  if (fd_ < 0 && errno == EEXIST) {
+    throw std::runtime_error(folder.string() + " already holds a run; choose another folder");
+  }
+  if (fd_ < 0) throw_file_error("create", path_);
+}
+
+JournalWriter::~JournalWriter() {
+  close(fd_);
+  // What holds no run must not keep the next one out.
+  if (size_ == 0) unlink(path_.c_str());
+}
+
+void JournalWriter::append(const Event& event) {
+  const std::string line = dump(event) + '\n';
+  for (size_t done = 0; done < line.size();) {
+    const ssize_t written = write(fd_, line.data() + done, line.size() - done);
+    if (written < 0 && errno != EINTR) give_up();
+    done += std::max<ssize_t>(written, 0);
+  }
+  // If this check takes the node down, the disk must already know its name. A passive one,
+  // which has no mode, cannot, and a health check must not wait for a slow disk.
+  const auto* started = std::get_if<CheckStarted>(&event.body);
+  const bool synced = started == nullptr || !started->xnack || fdatasync(fd_) == 0;
+  // NFS tells of a full disk only now. Some file systems cannot sync at all.
+  if (!synced && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) give_up();
+  size_ += std::ssize(line);
+}
+
+void JournalWriter::give_up() {
+  const int cause = errno;
+  // If this fails too, a torn line stays, which readers pass over.
+  std::ignore = ftruncate(fd_, size_);
+  errno = cause;
+  throw_file_error("write", path_);
+}
+
+Replay replay_of(const std::filesystem::path& folder, Detail detail) {
+  const auto path = folder / kJournalName;
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) throw std::system_error(error, "cannot read " + path.string());
+  return [=](const EventVisitor& visit) { JournalReader(path, detail, visit).read(size); };
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,46 @@
+// Sensor readings. A sensor that is missing or unreadable is absent, never zero.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/base/json_fwd.hpp"
+
+namespace gpuqual {
+
+// From shallowest to deepest.
+enum class SleepState { kNone, kLowClock, kDeepSleep, kRuntimeSuspend };
+
+struct Sample {
+  int gpu = 0;
+  double time = 0;  // seconds since the run began
+  // sclk_mhz, mclk_mhz, power_w, temperature_c, memory_temperature_c, busy_percent
+  std::map<std::string, double> sensors;
+  std::optional<SleepState> sleep_state;
+
+  std::optional<double> sensor(const std::string& name) const;
+};
+
+struct SensorRange {
+  double min = 0;
+  double mean = 0;
+  double max = 0;
+  int samples = 0;
+};
+
+// What the sensors showed while one check ran.
+struct TelemetrySummary {
+  int samples = 0;
+  std::map<std::string, SensorRange> sensors;
+  std::optional<SleepState> deepest_sleep_state;
+
+  void add(const Sample& sample);
+};
+
+GPUQUAL_DECLARE_ENUM(SleepState);
+GPUQUAL_DECLARE_JSON(Sample);
+GPUQUAL_DECLARE_JSON(SensorRange);
+GPUQUAL_DECLARE_JSON(TelemetrySummary);
+
+}  // namespace gpuqual

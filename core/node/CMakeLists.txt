@@ -1,0 +1,2 @@
+gpuqual_library(core_node)
+target_link_libraries(core_node PUBLIC core_profiles)

@@ -1,0 +1,162 @@
+// Joins KFD's list of GPUs with the PCI bus and the SKU profiles.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/model/inventory.hpp"
+#include "core/node/absent_gpus.hpp"
+#include "core/node/device_access.hpp"
+#include "core/node/kfd_topology.hpp"
+#include "core/node/partitions.hpp"
+#include "core/node/pcie.hpp"
+#include "core/profiles/profile.hpp"
+
+namespace gpuqual {
+namespace {
+
+using sysfs::Path;
+
+// Partitions after the first borrow function numbers that do not exist on the bus.
+int partition_of(const Gpu& gpu, const Path& root) {
+  std::error_code ignored;
+  return exists(sysfs::pci_device(gpu.pci, root), ignored) ? 0 : gpu.pci.back() - '0';
+}
+
+void read_firmware(Gpu& gpu, const Path& device) {
+  if (const auto vbios = read_text(device / "vbios_version")) gpu.firmware["vbios"] = *vbios;
+  for (const std::string part : {"rlc", "smc", "sos", "ta_ras", "ta_xgmi"}) {
+    const auto version = read_number(device / "fw_version" / (part + "_fw_version"));
+    if (version > 0U) gpu.firmware[part] = fmt::format("{:#010x}", *version);
+  }
+}
+
+std::optional<uint64_t> read_bar_bytes(const Path& device) {
+  if (const auto visible = read_number(device / "mem_info_vis_vram_total")) return visible;
+  // Older drivers lack that file. The first resource is the window on memory: start, end, flags.
+  const auto words = split(read_text(device / "resource").value_or(""), " \n");
+  if (words.size() < 2) return std::nullopt;
+  const auto start = parse_number(words[0]);
+  const auto end = parse_number(words[1]);
+  return start && end > start ? std::optional(*end - *start + 1) : std::nullopt;
+}
+
+void describe_from_bus(Gpu& gpu, const Path& root) {
+  gpu.partition = partition_of(gpu, root);
+  gpu.package = gpu.device_pci();
+  const Path device = sysfs::pci_device(gpu.device_pci(), root);
+  gpu.revision = read_number(device / "revision").value_or(0);
+  gpu.numa_node = numa_node_of(gpu.device_pci(), root);
+  gpu.name = read_text(device / "product_name").value_or("");
+  gpu.bar_bytes = read_bar_bytes(device);
+  gpu.compute_partition = read_partition_mode(device, "compute");
+  gpu.memory_partition = read_partition_mode(device, "memory");
+  gpu.virtual_function = is_virtual_function(device);
+  read_firmware(gpu, device);
+}
+
+void describe_from_profile(Gpu& gpu) {
+  const Profile* profile = identify(gpu);
+  gpu.derived_profile = profile == nullptr;
+  if (profile == nullptr) return;
+  gpu.sku = profile->sku;
+  if (gpu.gfx.empty()) gpu.gfx = profile->gfx;  // old drivers do not say
+  gpu.virtual_function |= std::ranges::count(profile->virtual_function_ids, gpu.device_id) > 0;
+  if (gpu.compute_partition.empty() && profile->xcds > 1) {
+    gpu.compute_partition = mode_with(gpu.xcds, profile->xcds);
+  }
+}
+
+void number_in_pci_order(Inventory& inventory) {
+  std::map<std::string, std::pair<int*, int>> by_address;
+  for (Gpu& gpu : inventory.gpus) by_address[gpu.pci] = {&gpu.index, 1};
+  for (AbsentGpu& gpu : inventory.absent) by_address[gpu.pci] = {&gpu.index, gpu.numbers};
+  int next = 0;
+  for (const auto& [pci, place] : by_address)
+    *place.first = std::exchange(next, next + place.second);
+  std::ranges::sort(inventory.absent, {}, &AbsentGpu::index);
+}
+
+// More links join the dies of an MI250 than any two packages.
+const Gpu* die_by_links(const Gpu& die, const std::vector<Gpu*>& dies) {
+  constexpr double kMostBetweenPackagesGbs = 100;
+  for (const Gpu* other : dies) {
+    const auto link = die.xgmi_gbs.find(other->pci);
+    if (link != die.xgmi_gbs.end() && link->second > kMostBetweenPackagesGbs) return other;
+  }
+  return nullptr;
+}
+
+// Where the links do not tell, the two dies are neighbours in PCI order.
+void pair_dies(Inventory& inventory) {
+  std::vector<Gpu*> dies;
+  for (Gpu& gpu : inventory.gpus) {
+    if (profile_of(gpu).dies == 2) dies.push_back(&gpu);
+  }
+  for (size_t i = 0; i < dies.size(); ++i) {
+    Gpu& die = *dies[i];
+    const auto absent_before = std::ranges::count_if(
+        inventory.absent, [&](const AbsentGpu& gpu) { return gpu.index < die.index; });
+    if (const Gpu* other = die_by_links(die, dies)) {
+      die.package = std::min(die.pci, other->pci);
+    } else if (i > 0 && (i + absent_before) % 2 == 1 && dies[i - 1]->index == die.index - 1 &&
+               die_by_links(*dies[i - 1], dies) == nullptr) {
+      die.package = dies[i - 1]->pci;
+    }
+  }
+}
+
+void read_software(Inventory& inventory, const Path& root) {
+  const Path module = root / "sys/module/amdgpu";
+  const auto kernel = read_text(root / "proc/sys/kernel/osrelease");
+  if (kernel) inventory.versions["kernel"] = *kernel;
+  // Only AMD's own build of the driver has a version.
+  if (const auto version = read_text(module / "version")) {
+    inventory.versions["amdgpu"] = *version;
+  }
+  for (const Path& parameter : list_folder(module / "parameters")) {
+    if (const auto value = read_text(parameter)) {
+      inventory.amdgpu_parameters[parameter.filename()] = *value;
+    }
+  }
+}
+
+std::string explain_no_gpus(const Inventory& inventory, const Path& root) {
+  std::error_code ignored;
+  if (!exists(root / "sys/class/kfd/kfd", ignored)) {
+    return "no driver: amdgpu is not loaded (there is no /sys/class/kfd)";
+  }
+  if (const auto problem = why_no_access("/dev/kfd", root)) return problem->message;
+  if (inventory.absent.empty()) return "no device: the driver is loaded, but lists no GPU";
+  return "no device that can be used: " + inventory.absent.front().describe();
+}
+
+}  // namespace
+
+Inventory read_amd_inventory(const Path& root) {
+  KfdTopology kfd = read_kfd_topology(root / kKfdNodes);
+  for (KfdGpu& listed : kfd.gpus) {
+    describe_from_bus(listed.gpu, root);
+    describe_from_profile(listed.gpu);
+  }
+
+  Inventory inventory;
+  inventory.absent = find_absent_gpus(kfd, root);
+  for (const auto& [gpu, render_minor, host_link] : kfd.gpus) {
+    auto problem = why_no_access("/dev/kfd", root);
+    if (!problem) problem = why_no_access(fmt::format("/dev/dri/renderD{}", render_minor), root);
+    if (problem) {
+      inventory.absent.push_back({0, gpu.pci, true, "cannot be opened: " + problem->message});
+    } else {
+      inventory.gpus.push_back(gpu);
+    }
+  }
+  number_in_pci_order(inventory);
+  pair_dies(inventory);
+  read_software(inventory, root);
+  if (inventory.gpus.empty()) inventory.why_no_gpus = explain_no_gpus(inventory, root);
+  return inventory;
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,116 @@
+#include "core/node/error_counters.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/text.hpp"
+#include "core/node/pcie.hpp"
+#include "core/node/retired_pages.hpp"
+#include "core/profiles/profile.hpp"
+
+namespace gpuqual {
+namespace {
+
+// The number that follows `label` in text such as "ue: 0\nce: 2" or "TOTAL_ERR_COR 5".
+std::optional<int64_t> count_after(const std::string& label, const std::string& text) {
+  const std::vector<std::string> words = split(text, ": \r\n");
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    if (words[i] == label) return parse_count(words[i + 1]);
+  }
+  return std::nullopt;
+}
+
+// umc_err_count, or aca_umc where the driver takes errors from the firmware's banks, as newer ones
+// do on MI300 and later. Empty for other files.
+std::string block_counted_by(const std::string& file) {
+  constexpr std::string_view kPrefix = "aca_";
+  constexpr std::string_view kSuffix = "_err_count";
+  if (file.starts_with(kPrefix)) return file.substr(kPrefix.size());
+  return file.ends_with(kSuffix) ? file.substr(0, file.size() - kSuffix.size()) : "";
+}
+
+// Not through rocm-smi: version 5 aborts on the third line that newer drivers print.
+void read_ecc_blocks(const sysfs::Path& folder, ErrorCounts& counts) {
+  for (const sysfs::Path& file : list_folder(folder)) {
+    const std::string block = block_counted_by(file.filename());
+    if (block.empty()) continue;
+    const std::string text = read_text(file).value_or("");
+    counts[block + ".correctable"] = count_after("ce", text);
+    counts[block + ".uncorrectable"] = count_after("ue", text);
+    if (const auto deferred = count_after("de", text)) counts[block + ".deferred"] = deferred;
+  }
+}
+
+}  // namespace
+
+bool is_powered_down(const Gpu& gpu, const sysfs::Path& root) {
+  return sysfs::may_be_asleep(sysfs::pci_device(gpu.device_pci(), root));
+}
+
+// xGMI errors are those of the block xgmi_wafl. The file xgmi_error is left alone: a read clears it
+// for everyone, can put an error in the kernel log, and always fails on MI300.
+ErrorCounts read_amdgpu_counters(const Gpu& gpu, const sysfs::Path& root) {
+  ErrorCounts counts;
+  if (is_powered_down(gpu, root)) return counts;
+  const sysfs::Path device = sysfs::pci_device(gpu.device_pci(), root);
+  read_ecc_blocks(device / "ras", counts);
+  std::error_code ignored;
+  if (exists(device / kRetiredPagesFile, ignored)) {
+    const auto pages = read_retired_pages(gpu, root);
+    counts[kRetiredPageCounter] = pages ? std::optional(pages->total()) : std::nullopt;
+  }
+  // The link of a virtual function is its host's. Only newer drivers withhold the file from it.
+  if (!gpu.virtual_function && exists(device / "pcie_replay_count", ignored)) {
+    counts[kReplayCounter] = read_count(device / "pcie_replay_count");
+  }
+  return counts;
+}
+
+ErrorCounts read_aer_counters(const Gpu& gpu, const sysfs::Path& root) {
+  ErrorCounts counts;
+  std::error_code missing;
+  for (const sysfs::Path& port : pcie_ports(gpu, root)) {
+    for (const auto& [kind, total] : {std::pair{"correctable", "TOTAL_ERR_COR"},
+                                      {"nonfatal", "TOTAL_ERR_NONFATAL"},
+                                      {"fatal", "TOTAL_ERR_FATAL"}}) {
+      const sysfs::Path file = port / fmt::format("aer_dev_{}", kind);
+      if (!exists(file, missing)) continue;
+      counts[fmt::format("aer.{}.{}", port.filename().string(), kind)] =
+          count_after(total, read_text(file).value_or(""));
+    }
+  }
+  return counts;
+}
+
+// Vega 10 has no counters, the host of a virtual function may keep them, and the memory of an APU
+// is the CPU's to watch.
+bool should_count_ecc(const Gpu& gpu) {
+  if (!gpu.is_amd() || gpu.derived_profile || gpu.virtual_function) return false;
+  const Profile* profile = identify(gpu);
+  return profile != nullptr && !profile->shares_host_memory && gpu.gfx != "gfx900";
+}
+
+CounterMeaning meaning_of_counter(const std::string& name) {
+  const bool corrected = name.ends_with(".correctable");
+  if (name == kReplayCounter) return {"pcie-replays", Severity::kWarn, true};
+  if (name == kRetiredPageCounter) return {"bad-page", Severity::kWarn};
+  if (is_pcie_counter(name)) {
+    return {"pcie-aer", corrected ? Severity::kWarn : Severity::kFail, corrected};
+  }
+  if (corrected) return {"ras-correctable", Severity::kWarn};
+  // A deferred error has spoilt data that nothing has used yet.
+  return {"ras-uncorrectable", name.ends_with(".deferred") ? Severity::kWarn : Severity::kFail};
+}
+
+bool is_pcie_counter(const std::string& name) {
+  return name == kReplayCounter || name.starts_with("aer.");
+}
+
+std::vector<std::string> unreadable_counters(const ErrorCounts& counts) {
+  std::vector<std::string> names;
+  for (const auto& [name, count] : counts) {
+    if (!count) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,44 @@
+// The hardware's error counters. `root` is "/" outside tests.
+#pragma once
+
+#include "core/model/finding.hpp"
+#include "core/model/gpu.hpp"
+#include "core/node/sysfs.hpp"
+
+namespace gpuqual {
+
+// By name: umc.correctable, pcie.replays, aer.0000:00:01.1.fatal. A counter that is there but
+// cannot be read has no value. One that the GPU lacks is left out.
+using ErrorCounts = std::map<std::string, std::optional<int64_t>>;
+
+constexpr const char* kReplayCounter = "pcie.replays";
+constexpr const char* kRetiredPageCounter = "memory.retired_pages";
+
+// A link that corrects more errors than this has a poor signal. The figure is DCGM's for replays.
+constexpr int64_t kMostLinkErrorsPerMinute = 8;
+
+// Whether the GPU's registers are without power, or about to be.
+bool is_powered_down(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// ECC by block, retired pages and PCIe replays. Empty while the GPU is powered down.
+ErrorCounts read_amdgpu_counters(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// Of the GPU and each bridge above it. The kernel keeps these, so reading them wakes nothing.
+ErrorCounts read_aer_counters(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// Whether amdgpu gives ECC counts for a healthy GPU of this kind.
+bool should_count_ecc(const Gpu& gpu);
+
+// What it means when a counter rises.
+struct CounterMeaning {
+  const char* finding;
+  Severity severity;
+  bool judged_by_rate = false;  // only above kMostLinkErrorsPerMinute
+};
+CounterMeaning meaning_of_counter(const std::string& name);
+
+bool is_pcie_counter(const std::string& name);
+
+std::vector<std::string> unreadable_counters(const ErrorCounts& counts);
+
+}  // namespace gpuqual

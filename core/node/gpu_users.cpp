@@ -1,0 +1,119 @@
+#include "core/node/gpu_users.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/profiles/profile.hpp"
+
+namespace gpuqual {
+namespace {
+
+constexpr const char* kKfdProcesses = "sys/class/kfd/kfd/proc";
+constexpr uint64_t kTrifleBytes = 64 << 20;
+
+// The first pid namespace has this number in every kernel.
+bool shares_pids_with_host(const sysfs::Path& root) {
+  std::error_code ignored;
+  return read_symlink(root / "proc/self/ns/pid", ignored) == "pid:[4026531836]";
+}
+
+bool has_connected_display(const sysfs::Path& device) {
+  for (const sysfs::Path& card : list_folder(device / "drm")) {
+    const std::vector<sysfs::Path> connectors = list_folder(card);
+    const auto is_lit = [](const sysfs::Path& connector) {
+      return read_text(connector / "enabled") == "enabled";
+    };
+    if (std::any_of(connectors.begin(), connectors.end(), is_lit)) return true;
+  }
+  return false;
+}
+
+// Graphics and video programs use the render node alone, and KFD knows nothing of them.
+int64_t vram_of_drm_clients(const std::string& pci, const sysfs::Path& root) {
+  std::map<std::string, int64_t> by_client;
+  for (const sysfs::Path& process : list_folder(root / "proc")) {
+    if (!parse_number(process.filename().string())) continue;
+    std::error_code gone;
+    for (std::filesystem::directory_iterator file(process / "fd", gone), end; file != end;
+         file.increment(gone)) {
+      if (!read_symlink(file->path(), gone).string().starts_with("/dev/dri/")) continue;
+      TextMap info;
+      const auto text = read_text(process / "fdinfo" / file->path().filename());
+      for (const std::string& line : split(text.value_or(""), "\n")) {
+        const std::vector<std::string> words = split(line, " \t");
+        if (words.size() >= 2) info[words[0]] = words[1];
+      }
+      if (info["drm-pdev:"] != pci) continue;
+      by_client[info["drm-client-id:"]] = parse_number(info["drm-memory-vram:"]).value_or(0);
+    }
+  }
+  int64_t kib = 0;
+  for (const auto& [client, held] : by_client) kib += held;
+  return kib * 1024;
+}
+
+}  // namespace
+
+std::vector<GpuUser> read_gpu_users(const Gpu& gpu, const sysfs::Path& root) {
+  std::vector<GpuUser> users;
+  if (gpu.kfd_id == 0) return users;
+  for (const sysfs::Path& process : list_folder(root / kKfdProcesses)) {
+    GpuUser user{.pid = process.filename()};
+    user.vram_bytes = read_number(process / fmt::format("vram_{}", gpu.kfd_id)).value_or(0);
+    for (const sysfs::Path& queue : list_folder(process / "queues")) {
+      const auto id = read_number(queue / "gpuid");
+      if (id) ++(id == gpu.kfd_id ? user.queues : user.queues_elsewhere);
+    }
+    if (user.queues > 0 || user.vram_bytes > kTrifleBytes) users.push_back(user);
+  }
+  return users;
+}
+
+std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root) {
+  std::vector<std::string> texts;
+  for (const GpuUser& user : users) {
+    const auto name = shares_pids_with_host(root)
+                          ? read_text(root / "proc" / user.pid / "comm")
+                          : std::optional<std::string>("by the host's count");
+    texts.push_back(fmt::format("process {}{} with {} and {} MiB", user.pid,
+                                name ? " (" + *name + ")" : "", counted(user.queues, "queue"),
+                                user.vram_bytes >> 20));
+  }
+  return join_at_most(texts, 3);
+}
+
+// KFD does not count a process's page tables and migrated pages, so no sum can be drawn up while
+// one is at work.
+OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
+                                  const sysfs::Path& root) {
+  const sysfs::Path device = sysfs::pci_device(gpu.device_pci(), root);
+  if (const Profile* profile = identify(gpu); profile != nullptr && profile->shares_host_memory) {
+    return {.why_unknown = "the GPU has no memory of its own"};
+  }
+  const auto used = read_count(device / "mem_info_vram_used");
+  if (!used) return {.why_unknown = "mem_info_vram_used cannot be read"};
+  std::error_code unlisted;
+  const std::filesystem::directory_iterator listing(root / kKfdProcesses, unlisted);
+  if (unlisted) return {.why_unknown = "the driver's list of processes cannot be read"};
+  for (const Gpu& part : all) {
+    if (part.device_pci() != gpu.device_pci()) continue;
+    const std::vector<GpuUser> users = read_gpu_users(part, root);
+    if (!users.empty()) return {.why_unknown = "the GPU is in use by " + describe(users, root)};
+  }
+  if (has_connected_display(device)) return {.why_unknown = "the GPU drives a display"};
+  if (*used <= driver_vram_allowance(gpu)) return {used};
+  return {std::max<int64_t>(*used - vram_of_drm_clients(gpu.device_pci(), root), 0)};
+}
+
+// An idle MI300X, with 192 GiB, has 284 MiB in use.
+int64_t driver_vram_allowance(const Gpu& gpu) {
+  constexpr int64_t kLeast = 512 << 20;
+  return std::max(kLeast, static_cast<int64_t>(gpu.memory_bytes / 256));
+}
+
+GPUQUAL_JSON_FIELDS(OwnerlessVram, bytes, why_unknown)
+
+}  // namespace gpuqual

@@ -1,0 +1,38 @@
+// Who uses a GPU, and its memory. KFD lists every process of the host, also inside a container.
+#pragma once
+
+#include "core/model/gpu.hpp"
+#include "core/node/sysfs.hpp"
+
+namespace gpuqual {
+
+struct GpuUser {
+  std::string pid;  // as the host knows it
+  int queues = 0;
+  int queues_elsewhere = 0;  // on other GPUs
+  uint64_t vram_bytes = 0;
+};
+
+// The processes that have a queue on the GPU, or more than a trifle of its memory. One that has
+// merely started the runtime is listed against every GPU, and has neither.
+std::vector<GpuUser> read_gpu_users(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// "process 4711 (python3) with 2 queues and 1024 MiB"
+std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root = "/");
+
+struct OwnerlessVram {
+  std::optional<int64_t> bytes;  // the driver's own share included
+  std::string why_unknown;
+};
+
+// Of the whole device that `gpu` is part of; `all` has its other partitions. It can block on a
+// hung GPU, but wakes none.
+OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
+                                  const sysfs::Path& root = "/");
+
+// The most that the driver is expected to keep for itself.
+int64_t driver_vram_allowance(const Gpu& gpu);
+
+GPUQUAL_DECLARE_JSON(OwnerlessVram);
+
+}  // namespace gpuqual

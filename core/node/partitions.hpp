@@ -1,0 +1,23 @@
+// The partitions of an MI300 or MI350, each of which the driver lists as a GPU.
+#pragma once
+
+#include "core/model/gpu.hpp"
+#include "core/node/sysfs.hpp"
+
+namespace gpuqual {
+
+// `kind` is "compute" or "memory". Empty where the device has no mode, or cannot tell it.
+std::string read_partition_mode(const sysfs::Path& device, const std::string& kind);
+
+// The compute mode that gives each partition `xcds`; empty if there is none.
+std::string mode_with(int xcds, int device_xcds);
+
+// How many GPUs the device of `gpu` should add to `all`. A guest may rightly have been given one.
+int partitions_due(const Gpu& gpu, const std::vector<Gpu>& all);
+
+// The place of `gpu` among a runtime's devices, given their `addresses` and the GPUs that it was
+// left to see, in its order. Most versions of HIP give every partition the function number 0.
+std::optional<int> find_in_runtime(const Gpu& gpu, const std::vector<std::string>& addresses,
+                                   const std::vector<Gpu>& exposed);
+
+}  // namespace gpuqual

@@ -1,0 +1,84 @@
+#include "core/node/power/lease.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/enum_names.hpp"
+
+namespace gpuqual {
+namespace {
+
+std::string boot_id(const PowerPaths& paths) {
+  return read_text(paths.root / "proc/sys/kernel/random/boot_id").value_or("");
+}
+
+void put_back(const ControlFiles& files, const PowerSettings& original) {
+  std::string errors;
+  // Apart, so that trouble with one does not keep the other from coming back.
+  for (const PowerSettings& part : {PowerSettings{original.level, original.clock_limit_mhz},
+                                    PowerSettings{.cap_watts = original.cap_watts}}) {
+    try {
+      files.apply(part);
+    } catch (const std::runtime_error& error) {
+      errors += fmt::format("; {}", error.what());
+    }
+  }
+  if (const PowerControls now = files.read(); !now.show(original)) {
+    throw std::runtime_error(fmt::format("the settings ({}) did not come back: the GPU shows {}{}",
+                                         describe(original), describe(now.settings), errors));
+  }
+}
+
+Recovery settle_record(const PackageLock& lock, const PowerPaths& paths) {
+  const std::optional<PowerRecord> record = lock.read_record();
+  if (!record) return {};
+  const std::string boot = boot_id(paths);
+  if (!boot.empty() && !record->boot_id.empty() && boot != record->boot_id) {
+    lock.remove_record();
+    return {Recovered::kByReboot, record->pci, "a reboot has reset the settings that a run left"};
+  }
+  put_back({sysfs::pci_device(record->pci, paths.root), record->stepless}, record->original);
+  lock.remove_record();
+  return {Recovered::kRestored, record->pci, "restored " + describe(record->original)};
+}
+
+}  // namespace
+
+PowerLease::PowerLease(const Gpu& gpu, PowerPaths paths)
+    : paths_(std::move(paths)),
+      lock_(paths_.state, gpu.package),
+      files_(sysfs::pci_device(gpu.pci, paths_.root), has_stepless_clock(gpu)) {
+  settle_record(lock_, paths_);
+  original_ = files_.read();
+  if (original_.settings == PowerSettings()) return;  // then no change is permitted either
+  lock_.write_record({boot_id(paths_), gpu.pci, original_.stepless, original_.settings});
+}
+
+PowerControls PowerLease::apply(const PowerSettings& wanted) const {
+  if (!original_.permit(wanted)) {
+    throw std::invalid_argument(fmt::format("gpuqual does not go from {} to {}",
+                                            describe(original_.settings), describe(wanted)));
+  }
+  files_.apply(wanted);
+  return files_.read();
+}
+
+void PowerLease::restore() const {
+  put_back(files_, original_.settings);
+  lock_.remove_record();
+}
+
+Recovery recover_package(const std::string& package, const PowerPaths& paths) {
+  try {
+    return settle_record(PackageLock(paths.state, package), paths);
+  } catch (const PackageInUse& in_use) {
+    return {Recovered::kInUse, package, fmt::format("left alone: {}", in_use.what())};
+  } catch (const std::exception& error) {
+    return {Recovered::kFailed, package, error.what()};
+  }
+}
+
+GPUQUAL_ENUM_NAMES(Recovered, "outcome", "nothing-left", "restored", "by-reboot", "in-use",
+                   "failed")
+GPUQUAL_JSON_FIELDS(Recovery, outcome, pci, message)
+
+}  // namespace gpuqual

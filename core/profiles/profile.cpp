@@ -1,0 +1,139 @@
+#include "core/profiles/profile.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.hpp"
+
+namespace gpuqual {
+namespace {
+
+bool has(const std::vector<int>& values, int value) {
+  return std::find(values.begin(), values.end(), value) != values.end();
+}
+
+double gib_of(const Gpu& gpu) { return static_cast<double>(gpu.memory_bytes) / (1 << 30); }
+
+// The driver keeps a little for itself, and ECC takes a share on Vega.
+bool has_full_memory(const Gpu& gpu, const Profile& profile) {
+  constexpr double kLeastShare = 0.92;
+  return std::any_of(profile.memory_gib.begin(), profile.memory_gib.end(), [&](int gib) {
+    return gib_of(gpu) >= kLeastShare * gib && gib_of(gpu) <= 1.01 * gib;
+  });
+}
+
+int expected_compute_units(const Gpu& gpu, const Profile& profile) {
+  return static_cast<int>(std::lround(profile.compute_units * profile.share_of(gpu)));
+}
+
+}  // namespace
+
+const Profile* identify(const Gpu& gpu) {
+  const auto distance = [&](const Profile& profile) {
+    return std::pair(std::abs(expected_compute_units(gpu, profile) - gpu.compute_units),
+                     !has_full_memory(gpu, profile));
+  };
+  const Profile* best = nullptr;
+  for (const Profile& profile : profiles()) {
+    if (!has(profile.device_ids, gpu.device_id)) continue;
+    if (!profile.revisions.empty() && !has(profile.revisions, gpu.revision)) continue;
+    if (best == nullptr || distance(profile) < distance(*best)) best = &profile;
+  }
+  return best;
+}
+
+Profile derived_profile(const Gpu& gpu) {
+  // CPX is a partition for each XCD, and no device has more than eight.
+  const int partitions = partitions_in_mode(gpu.compute_partition, 8).value_or(1);
+  Profile profile{.sku = gpu.sku,
+                  .gfx = gpu.gfx,
+                  .device_ids = {gpu.device_id},
+                  .xcds = gpu.xcds * partitions,
+                  .compute_units = gpu.compute_units * partitions,
+                  .memory_gib = {static_cast<int>(std::ceil(gib_of(gpu)))},
+                  .source = "its architecture, and the driver's figures"};
+  // The clock that the driver gives for HBM3 is half of the one that the data follows.
+  const int transfers_per_clock = gpu.gfx == "gfx942" || gpu.gfx == "gfx950" ? 4 : 2;
+  const double gbs = 1e-3 * transfers_per_clock * gpu.memory_clock_mhz * gpu.memory_bus_bits / 8;
+  if (gbs > 0) profile.bandwidth_gbs = gbs;
+  return profile;
+}
+
+std::string describe_derived_profile(const Gpu& gpu) {
+  const Profile profile = derived_profile(gpu);
+  const std::string rate =
+      profile.bandwidth_gbs
+          ? fmt::format("{:.0f} GB/s", *profile.bandwidth_gbs * profile.share_of(gpu))
+          : "an unknown rate";
+  return fmt::format("{}, {} CUs at {} MHz, {:.1f} GiB at {}", gpu.gfx, gpu.compute_units,
+                     gpu.max_clock_mhz, gib_of(gpu), rate);
+}
+
+Profile profile_of(const Gpu& gpu) {
+  const Profile* known = identify(gpu);
+  return known != nullptr ? *known : derived_profile(gpu);
+}
+
+bool is_known_device(uint64_t device_id) {
+  return std::any_of(profiles().begin(), profiles().end(), [&](const Profile& profile) {
+    return has(profile.device_ids, static_cast<int>(device_id));
+  });
+}
+
+std::vector<std::string> differences(const Gpu& gpu, const Profile& profile) {
+  std::vector<std::string> found;
+  if (gpu.gfx != profile.gfx) found.push_back(fmt::format("{}, not {}", gpu.gfx, profile.gfx));
+  if (const int expected = expected_compute_units(gpu, profile); gpu.compute_units != expected) {
+    found.push_back(fmt::format("{} CUs, not {}", gpu.compute_units, expected));
+  }
+  // What a partition, a guest or an APU reports depends on settings, and has no published figure.
+  const bool size_is_fixed =
+      !profile.shares_host_memory && !gpu.virtual_function && gpu.xcds == profile.xcds;
+  if (size_is_fixed && gpu.memory_bytes > 0 && !has_full_memory(gpu, profile)) {
+    found.push_back(fmt::format("{:.1f} GiB of memory, not {}", gib_of(gpu),
+                                fmt::join(profile.memory_gib, " or ")));
+  }
+  return found;
+}
+
+NodeName NodeName::parse(const std::string& text) {
+  std::string sku = lower_case(trimmed(text));
+  uint64_t packages = 1;
+  const size_t times = sku.find('x');
+  if (const auto count = parse_number(sku.substr(0, times)); count && times != std::string::npos) {
+    packages = *count;
+    sku.erase(0, times + 1);
+  }
+  std::vector<std::string> choices;
+  for (const Profile& profile : profiles()) {
+    if (profile.sku == sku && packages >= 1 && packages <= 1024) {
+      return {static_cast<int>(packages), &profile};
+    }
+    choices.push_back(profile.sku);
+  }
+  throw std::invalid_argument(
+      fmt::format("'{}' is not a node: write [Nx]SKU, such as 4xmi250, with a SKU from {}", text,
+                  join(choices)));
+}
+
+std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) const {
+  std::map<std::string, double> packages_by_sku;
+  for (const Gpu& gpu : gpus) {
+    const Profile* known = identify(gpu);
+    packages_by_sku[gpu.sku] += known == nullptr ? 1 : known->share_of(gpu) / known->dies;
+  }
+  std::vector<std::string> found;
+  bool same = packages_by_sku.contains(profile->sku);
+  for (const auto& [sku, count] : packages_by_sku) {
+    found.push_back(fmt::format("{:g}x{}", count, sku));
+    // A display GPU beside the accelerators does not change what node this is.
+    if (sku != "unknown") same = same && sku == profile->sku && std::abs(count - packages) < 1e-6;
+  }
+  if (same) return std::nullopt;
+  return fmt::format("expected {}x{}, found {}", packages, profile->sku,
+                     found.empty() ? "no GPU" : join(found, " and "));
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,63 @@
+// SKU profiles: what a healthy GPU of each kind should be. The figures are in skus.toml.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/gpu.hpp"
+
+namespace gpuqual {
+
+struct Profile {
+  std::string sku;
+  std::string gfx;
+  std::vector<int> device_ids;
+  std::vector<int> revisions;  // empty: any
+  int dies = 1;                // GPUs in a package as bought
+  int xcds = 1;
+  int compute_units = 0;
+  std::vector<int> memory_gib;  // the sizes that it is sold with
+  bool shares_host_memory = false;
+  std::optional<double> bandwidth_gbs;
+  std::string source;
+  std::map<std::string, double> stream_floors;
+  std::string floors_source;
+  std::vector<int> virtual_function_ids;  // those of `device_ids` that SR-IOV guests see
+  bool xgmi_required = false;             // wired on the board, as opposed to an optional bridge
+
+  // The part of the whole GPU that `gpu` is: less than 1 for a partition.
+  double share_of(const Gpu& gpu) const { return static_cast<double>(gpu.xcds) / xcds; }
+};
+
+const std::vector<Profile>& profiles();
+
+// Never by name: drivers disagree on names, and MI250 and MI250X share one. Null if unknown.
+const Profile* identify(const Gpu& gpu);
+
+// What follows from the architecture and the driver's figures, for a GPU that has no profile.
+Profile derived_profile(const Gpu& gpu);
+
+// "gfx90a, 104 CUs at 1700 MHz, 64.0 GiB at 1638 GB/s"
+std::string describe_derived_profile(const Gpu& gpu);
+
+// The SKU's, or else the derived one.
+Profile profile_of(const Gpu& gpu);
+
+bool is_known_device(uint64_t device_id);
+
+// How `gpu` differs from its profile; empty if it does not.
+std::vector<std::string> differences(const Gpu& gpu, const Profile& profile);
+
+// A node as people name it: [Nx]SKU, N counting packages.
+struct NodeName {
+  int packages = 1;
+  const Profile* profile = nullptr;
+
+  // Throws std::invalid_argument, with the choices.
+  static NodeName parse(const std::string& text);
+
+  // How `gpus` differ from this node, if they do.
+  std::optional<std::string> mismatch(const std::vector<Gpu>& gpus) const;
+};
+
+}  // namespace gpuqual

@@ -1,0 +1,157 @@
+// The monitor on NVIDIA GPUs. It only reads.
+#include <fmt/core.h>
+#include <nvml.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "core/model/pci_address.hpp"
+#include "core/node/pcie.hpp"
+#include "monitor/backend.hpp"
+
+namespace gpuqual::monitor {
+namespace {
+
+// NVML's getters take their result last.
+template <class T = unsigned, class Getter, class... Arguments>
+std::optional<T> query(Getter getter, Arguments... arguments) {
+  T value{};
+  return getter(arguments..., &value) == NVML_SUCCESS ? std::optional(value) : std::nullopt;
+}
+
+template <class Getter, class... Arguments>
+std::string query_text(Getter getter, Arguments... arguments) {
+  std::array<char, 128> text{};
+  return getter(arguments..., text.data(), text.size()) == NVML_SUCCESS ? text.data() : "";
+}
+
+nvmlDevice_t handle_of(const Gpu& gpu) {
+  const auto handle = query<nvmlDevice_t>(nvmlDeviceGetHandleByPciBusId, gpu.pci.c_str());
+  if (!handle) throw std::runtime_error("NVML has lost " + gpu.pci);
+  return *handle;
+}
+
+// What both the GPU and its slot are capable of; 0 if unknown.
+double slot_gbs(nvmlDevice_t device) {
+  constexpr std::array kGigatransfers{0.0, 2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+  const size_t generation = query(nvmlDeviceGetMaxPcieLinkGeneration, device).value_or(0);
+  return pcie_rate_gbs(kGigatransfers.at(std::min(generation, kGigatransfers.size() - 1)),
+                       query(nvmlDeviceGetMaxPcieLinkWidth, device).value_or(0));
+}
+
+// For a container that has no PCI devices in its sysfs.
+int nearest_numa_node(nvmlDevice_t device) {
+  const auto nodes = [&](unsigned long* mask) {
+    return nvmlDeviceGetMemoryAffinity(device, 1, mask, NVML_AFFINITY_SCOPE_NODE);
+  };
+  const unsigned long mask = query<unsigned long>(nodes).value_or(0);
+  return std::has_single_bit(mask) ? std::countr_zero(mask) : -1;
+}
+
+Gpu describe_device(nvmlDevice_t device) {
+  const auto pci = query<nvmlPciInfo_t>(nvmlDeviceGetPciInfo, device).value_or(nvmlPciInfo_t{});
+  int major = 0;
+  int minor = 0;
+  nvmlDeviceGetCudaComputeCapability(device, &major, &minor);
+
+  Gpu gpu;
+  gpu.package = gpu.pci = pci_address(pci.domain, pci.bus << 8 | pci.device << 3);
+  gpu.gfx = fmt::format("sm_{}{}", major, minor);
+  const int cores_per_sm = gpu.gfx == "sm_80" || major < 8 ? 64 : 128;
+  gpu.compute_units = query(nvmlDeviceGetNumGpuCores, device).value_or(0) / cores_per_sm;
+  gpu.name = query_text(nvmlDeviceGetName, device);
+  gpu.device_id = pci.pciDeviceId >> 16;
+  if (const auto memory = query<nvmlMemory_t>(nvmlDeviceGetMemoryInfo, device)) {
+    gpu.memory_bytes = memory->total;
+  }
+  gpu.max_clock_mhz = query(nvmlDeviceGetMaxClockInfo, device, NVML_CLOCK_SM).value_or(0);
+  gpu.memory_clock_mhz = query(nvmlDeviceGetMaxClockInfo, device, NVML_CLOCK_MEM).value_or(0);
+  gpu.memory_bus_bits = query(nvmlDeviceGetMemoryBusWidth, device).value_or(0);
+  gpu.pcie_gbs = slot_gbs(device);
+  gpu.numa_node = numa_node_of(gpu.pci);
+  if (gpu.numa_node < 0) gpu.numa_node = nearest_numa_node(device);
+  gpu.firmware["vbios"] = query_text(nvmlDeviceGetVbiosVersion, device);
+  return gpu;
+}
+
+}  // namespace
+
+Inventory read_inventory() {
+  Inventory inventory;
+  if (const nvmlReturn_t status = nvmlInit(); status != NVML_SUCCESS) {
+    inventory.why_no_gpus = fmt::format("no driver: NVML says '{}'", nvmlErrorString(status));
+    return inventory;
+  }
+  for (unsigned i = 0; i < query(nvmlDeviceGetCount).value_or(0); ++i) {
+    if (const auto device = query<nvmlDevice_t>(nvmlDeviceGetHandleByIndex, i)) {
+      inventory.gpus.push_back(describe_device(*device));
+    }
+  }
+  std::sort(inventory.gpus.begin(), inventory.gpus.end(),
+            [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
+  for (size_t i = 0; i < inventory.gpus.size(); ++i) inventory.gpus[i].index = static_cast<int>(i);
+  inventory.versions["nvidia"] = query_text(nvmlSystemGetDriverVersion);
+  if (inventory.gpus.empty()) inventory.why_no_gpus = "no device: NVML lists no GPU";
+  return inventory;
+}
+
+TextMap read_versions() { return {{"nvml", query_text(nvmlSystemGetNVMLVersion)}}; }
+
+Sample read_sample_quietly(const Gpu& gpu) { return {.gpu = gpu.index}; }
+
+Sample read_sample(const Gpu& gpu) {
+  nvmlDevice_t device = handle_of(gpu);
+  Sample sample{.gpu = gpu.index};
+  const auto record = [&](const char* name, std::optional<unsigned> value, double scale = 1) {
+    if (value) sample.sensors[name] = *value * scale;
+  };
+  record("sclk_mhz", query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_SM));
+  record("mclk_mhz", query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM));
+  record("power_w", query(nvmlDeviceGetPowerUsage, device), 1e-3);
+  nvmlTemperature_t heat{nvmlTemperature_v1, NVML_TEMPERATURE_GPU};
+  if (nvmlDeviceGetTemperatureV(device, &heat) == NVML_SUCCESS) {
+    record("temperature_c", heat.temperature);
+  }
+  if (const auto limit =
+          query(nvmlDeviceGetTemperatureThreshold, device, NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
+      limit > 0U && sample.sensor("temperature_c")) {
+    sample.sensors["thermal_margin_c"] = *limit - *sample.sensor("temperature_c");
+  }
+  if (const auto reasons =
+          query<unsigned long long>(nvmlDeviceGetCurrentClocksEventReasons, device)) {
+    record("thermal_throttle", (*reasons & (nvmlClocksEventReasonSwThermalSlowdown |
+                                            nvmlClocksThrottleReasonHwThermalSlowdown)) != 0);
+    record("power_throttle", (*reasons & (nvmlClocksEventReasonSwPowerCap |
+                                          nvmlClocksThrottleReasonHwPowerBrakeSlowdown)) != 0);
+  }
+  if (const auto use = query<nvmlUtilization_t>(nvmlDeviceGetUtilizationRates, device)) {
+    record("busy_percent", use->gpu);
+  }
+  if (const auto clock = sample.sensor("sclk_mhz")) {
+    sample.sleep_state =
+        *clock < gpu.max_clock_mhz / 2.0 ? SleepState::kLowClock : SleepState::kNone;
+  }
+  return sample;
+}
+
+Counters read_ras_counters(const Gpu& gpu) {
+  Counters counters;
+  for (const auto& [name, type] : {std::pair{"ecc.correctable", NVML_MEMORY_ERROR_TYPE_CORRECTED},
+                                   {"ecc.uncorrectable", NVML_MEMORY_ERROR_TYPE_UNCORRECTED}}) {
+    const auto count = query<unsigned long long>(nvmlDeviceGetTotalEccErrors, handle_of(gpu), type,
+                                                 NVML_VOLATILE_ECC);
+    if (count) counters[name] = static_cast<int64_t>(*count);
+  }
+  return counters;
+}
+
+PowerControls read_power_controls(const Gpu& gpu) {
+  PowerControls controls;
+  if (const auto milliwatts = query(nvmlDeviceGetEnforcedPowerLimit, handle_of(gpu))) {
+    controls.settings.cap_watts = *milliwatts / 1000;
+  }
+  return controls;
+}
+
+}  // namespace gpuqual::monitor

@@ -1,0 +1,56 @@
+#include "runner/command_line/command.hpp"
+
+#include <algorithm>
+
+namespace gpuqual::cli {
+namespace {
+
+std::vector<Command>& registered() {
+  static std::vector<Command> list;
+  return list;
+}
+
+}  // namespace
+
+std::optional<Words> words_after_dashes(const Words& words) {
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes == words.end()) return std::nullopt;
+  return Words(dashes + 1, words.end());
+}
+
+const std::vector<Command>& commands() { return registered(); }
+
+Actions declare_commands(CLI::App& app, const Words& words) {
+  Actions actions;
+  for (const Command& command : commands()) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.purpose);
+    if (command.hidden) subcommand->group("");
+    std::string examples = "Examples:";
+    for (const char* example : command.examples) examples += std::string("\n  ") + example;
+    subcommand->footer(examples);
+    actions[command.name] = command.declare(*subcommand, words);
+  }
+  return actions;
+}
+
+Registration::Registration(Command command) {
+  std::vector<Command>& list = registered();
+  const auto next = std::find_if(list.begin(), list.end(),
+                                 [&](const Command& other) { return other.place > command.place; });
+  list.insert(next, std::move(command));
+}
+
+CLI::Option* add_value(CLI::App& command, const std::string& name, const char* type,
+                       const char* purpose, const std::function<void(Text)>& take) {
+  const auto take_all = [=](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) take(value);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+    return true;
+  };
+  return command.add_option(name, take_all, purpose)->type_name(type);
+}
+
+}  // namespace gpuqual::cli

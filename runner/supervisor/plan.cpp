@@ -1,0 +1,80 @@
+#include "runner/supervisor/plan.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace gpuqual {
+namespace {
+
+template <class Predicate>
+std::vector<CheckSpec> checks_where(const std::vector<CheckSpec>& checks, Predicate predicate) {
+  std::vector<CheckSpec> chosen;
+  std::copy_if(checks.begin(), checks.end(), std::back_inserter(chosen), predicate);
+  return chosen;
+}
+
+// `checks` all have the same scope.
+void add_phases(std::vector<Phase>& plan, const std::vector<CheckSpec>& checks,
+                const std::vector<Gpu>& gpus, std::optional<Xnack> xnack) {
+  if (checks.empty()) return;
+  const Scope scope = checks.front().scope;
+  if (scope == Scope::kNode) return plan.push_back({Job{std::nullopt, xnack, checks}});
+
+  const size_t first_phase = plan.size();
+  std::map<std::string, size_t> turns_taken;
+  for (const Gpu& gpu : gpus) {
+    const size_t phase = first_phase + (scope == Scope::kPackage ? turns_taken[gpu.package]++ : 0);
+    if (phase == plan.size()) plan.emplace_back();
+    plan[phase].push_back({gpu.index, xnack, checks});
+  }
+}
+
+// Passive checks read the files of a whole device, so one partition can stand for the others.
+std::vector<Gpu> one_of_each_device(const std::vector<Gpu>& gpus) {
+  std::vector<Gpu> chosen;
+  std::copy_if(gpus.begin(), gpus.end(), std::back_inserter(chosen),
+               [&](const Gpu& gpu) { return is_first_listed(gpu, gpus); });
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<Phase> make_plan(const std::vector<CheckSpec>& checks, const std::vector<Gpu>& gpus,
+                             const std::vector<Xnack>& modes) {
+  std::vector<Phase> plan;
+  if (gpus.empty()) return plan;
+  for (const bool of_node : {true, false}) {
+    const auto belongs = [&](const CheckSpec& check) {
+      return check.is_passive() && (check.scope == Scope::kNode) == of_node;
+    };
+    add_phases(plan, checks_where(checks, belongs), one_of_each_device(gpus), std::nullopt);
+  }
+
+  std::vector<std::optional<Xnack>> passes(modes.begin(), modes.end());
+  if (!gpus.front().is_amd()) passes = {std::nullopt};
+  for (const std::optional<Xnack> xnack : passes) {
+    // A check for one mode is planned in the other only to say that this run leaves it out.
+    const std::vector<CheckSpec> active = checks_where(checks, [&](const CheckSpec& check) {
+      return !check.is_passive() && (!check.once || xnack == passes.front()) &&
+             (passes.size() == 1 || !check.only_xnack || check.only_xnack == xnack);
+    });
+    const auto shares = [](const CheckSpec& check) { return check.scope == Scope::kGpu; };
+    add_phases(plan, checks_where(active, shares), gpus, xnack);
+    for (const CheckSpec& check : active) {
+      if (!shares(check)) add_phases(plan, {check}, gpus, xnack);
+    }
+  }
+  return plan;
+}
+
+std::vector<Case> cases_of(const std::vector<Phase>& plan) {
+  std::vector<Case> cases;
+  for (const Phase& phase : plan) {
+    for (const Job& job : phase) {
+      for (const CheckSpec& check : job.checks) cases.push_back(job.case_of(check));
+    }
+  }
+  return cases;
+}
+
+}  // namespace gpuqual

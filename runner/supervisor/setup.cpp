@@ -1,0 +1,74 @@
+#include "runner/supervisor/setup.hpp"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/base/files.hpp"
+#include "runner/supervisor/virtual_node.hpp"
+
+namespace gpuqual {
+namespace {
+
+// Unlike /tmp, /var/tmp outlasts the reboot that a hang can end in.
+std::filesystem::path temporary_root() {
+  if (getenv("TMPDIR") == nullptr && access("/var/tmp", W_OK) == 0) return "/var/tmp";
+  return std::filesystem::temp_directory_path();
+}
+
+}  // namespace
+
+std::filesystem::path make_temporary_folder() {
+  std::string path = temporary_root() / "gpuqual-run-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot create " + path + "; give --out");
+  }
+  return path;
+}
+
+RunStarted describe_start(const RunOptions& options) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  RunStarted start{.version = GPUQUAL_VERSION,
+                   .host = host.data(),
+                   .started = fmt::format("{:%FT%TZ}", fmt::gmtime(time(nullptr))),
+                   .command = options.command,
+                   .level = options.effective_level(),
+                   .seed = options.checks.seed,
+                   .strict = options.strict,
+                   .idle_seconds = options.checks.idle_seconds};
+  if (const auto node = current_virtual_node()) {
+    start.virtual_node = node->name;
+    start.virtual_arguments = node->arguments;
+  }
+  return start;
+}
+
+NodeSeen describe_node(const Inventory& node) {
+  return {node.gpus, node.amdgpu_parameters, read_text("/proc/cmdline")};
+}
+
+Inventory inventory_or_reason(MonitorLink& monitor) {
+  try {
+    return monitor.inventory();
+  } catch (const MonitorTimeout& timeout) {
+    return {.why_no_gpus = fmt::format("{}: {}", kSilentDriver, timeout.what())};
+  }
+}
+
+std::vector<Gpu> choose_gpus(const Inventory& node, const std::vector<std::string>& names) {
+  if (names.empty() || node.gpus.empty()) return node.gpus;
+  std::map<int, Gpu> chosen;
+  for (const std::string& name : names) {
+    // Naming a lost GPU is no mistake of the user's, but a finding.
+    if (!node.is_lost(name)) chosen[node.find(name).index] = node.find(name);
+  }
+  std::vector<Gpu> gpus;
+  gpus.reserve(chosen.size());
+  for (const auto& [index, gpu] : chosen) gpus.push_back(gpu);
+  return gpus;
+}
+
+}  // namespace gpuqual

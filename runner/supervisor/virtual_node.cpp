@@ -1,0 +1,37 @@
+#include "runner/supervisor/virtual_node.hpp"
+
+#include <unistd.h>
+
+#include <system_error>
+
+#include "core/base/child.hpp"
+#include "core/base/text.hpp"
+
+namespace gpuqual {
+
+std::optional<VirtualNode> current_virtual_node() {
+  const char* name = getenv("GPUQUAL_VIRTUAL_NODE");
+  if (name == nullptr) return std::nullopt;
+  const char* arguments = getenv("GPUQUAL_VIRTUAL_ARGS");
+  return VirtualNode{name, split(arguments != nullptr ? arguments : "", "\n")};
+}
+
+std::vector<std::string> with_virtual_option(std::vector<std::string> arguments) {
+  if (const auto node = current_virtual_node()) {
+    arguments.insert(arguments.end(), {"--virtual", node->name});
+    arguments.insert(arguments.end(), node->arguments.begin(), node->arguments.end());
+  }
+  return arguments;
+}
+
+void exec_virtual_node(const std::vector<std::string>& arguments) {
+  // For a gpuqual-suites that is run there by hand.
+  setenv("GPUQUAL_BUDGET", "small", /*overwrite=*/0);
+  std::vector<std::string> command = {sibling_program("gpuqual-vnode")};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  execv(command[0].c_str(), c_strings(command).data());
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot start the virtual node, " + command[0]);
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,118 @@
+#include "suites/power/burn.hpp"
+
+#include <algorithm>
+
+#include "suites/power/clock_watch.hpp"
+
+namespace gpuqual {
+namespace {
+
+const Gpu& sensed_gpu(const Check& check) {
+  return check.gpu().partition > 0 ? metered_gpu(check) : check.gpu();
+}
+
+// The dies of an MI250 share one power meter, and partitions share all sensors but the clock.
+Sample sample_with_package(Check& check) {
+  const Gpu& metered = metered_gpu(check);
+  if (check.gpu().partition > 0) {
+    Sample of_device = check.monitor().sample(metered);
+    of_device.sensors.erase("sclk_mhz");
+    return of_device;
+  }
+  Sample sample = check.monitor().sample(check.gpu());
+  if (sample.sensor("power_w") || metered.index == check.gpu().index) return sample;
+  if (const auto watts = check.monitor().sample(metered).sensor("power_w")) {
+    sample.sensors["power_w"] = *watts;
+  }
+  return sample;
+}
+
+bool may_go_on(Check& check, const char* kind, Seconds at,
+               const std::optional<std::string>& why_not) {
+  check.blame(kind);
+  return check.expect(!why_not,
+                      fmt::format("stopped after {:.1f} s: {}", at.count(), why_not.value_or("")));
+}
+
+}  // namespace
+
+BurnRecord burn(Check& check, BurnLoad& load, Seconds duration) {
+  const Seconds lead_in = std::min<Seconds>(duration / 12, 2s);
+  const Seconds window_time = std::min<Seconds>((duration - lead_in) / 6, 5s);
+  const std::vector<Gpu>& all = check.node().gpus;
+  BurnRecord record{.max_mhz = check.gpu().max_clock_mhz,
+                    .settings = settings_with_package_cap(check),
+                    .gpus_in_package =
+                        static_cast<int>(std::count_if(all.begin(), all.end(), [&](const Gpu& gpu) {
+                          return gpu.package == check.gpu().package;
+                        }))};
+  BurnWindow window;
+  const auto began = Clock::now();
+  while (since(began) < duration || record.windows.empty()) {
+    const bool warming = since(began) < lead_in;
+    if (window.busy_seconds == 0) {
+      window.begins = since(began).count();
+      check.step(fmt::format("burn from {:.0f} s", window.begins), window_time);
+    }
+    Sample sample;
+    const BurnLoad::Batch batch = load.run_batch([&] { sample = sample_with_package(check); });
+    window.gigabytes += batch.gigabytes;
+    window.busy_seconds += batch.busy_seconds;
+    window.telemetry.add(sample);
+
+    if (!may_go_on(check, "hot-corruption", since(began), batch.error) ||
+        !may_go_on(check, "thermal", since(began), critical_heat(sample))) {
+      return {};
+    }
+    const bool is_full =
+        window.busy_seconds > 0 && since(began) - Seconds(window.begins) >= window_time;
+    if (warming ? since(began) >= lead_in : is_full) {
+      if (!warming) record.windows.push_back(window);
+      window = {};
+    }
+  }
+  return record;
+}
+
+void judge_burn(Check& check, const BurnRecord& record) {
+  const auto measure = [&](const char* name, std::optional<double> value, const char* unit) {
+    if (value) check.measure(name, *value, unit);
+  };
+  const double rate = record.slowest().rate();
+  check.measure("worst rate", rate, "GB/s", std::nullopt, Ranking());
+  measure("worst against best rate", 100 * rate / record.fastest().rate(), "%");
+  measure("lowest clock", record.lowest("sclk_mhz", &SensorRange::mean), "MHz");
+  measure("lowest power", record.lowest("power_w", &SensorRange::mean), "W");
+  measure("highest power", record.highest("power_w", &SensorRange::mean), "W");
+  const auto hottest = record.highest("temperature_c", &SensorRange::max);
+  measure("highest temperature", hottest, "C");
+  measure("least thermal margin", record.lowest("thermal_margin_c", &SensorRange::min), "C");
+  check.note("throttled by", record.throttle_reasons());
+  if (!hottest) check.note("temperature", "not watched: this GPU shows none");
+
+  for (const Finding& fault : record.faults()) {
+    check.blame(fault.kind);
+    fault.severity == Severity::kFail ? check.fail(fault.message) : check.warn(fault.message);
+  }
+}
+
+std::optional<double> chip_temperature(Check& check) {
+  return check.monitor().sample(sensed_gpu(check)).sensor("temperature_c");
+}
+
+void await_cooling(Check& check, double celsius) {
+  constexpr double kNearEnough = 10;
+  constexpr Seconds kTimeForADegree = 3s;
+  constexpr Seconds kLongestWait = 60s;
+  check.step("wait for the GPU to cool", kLongestWait);
+  double coolest = HUGE_VAL;
+  auto last_fall = Clock::now();
+  const auto took = await_sample(check, sensed_gpu(check), kLongestWait, [&](const Sample& sample) {
+    const double now = sample.sensor("temperature_c").value_or(celsius);
+    if (now <= coolest - 1) std::tie(coolest, last_fall) = std::pair(now, Clock::now());
+    return now <= celsius + kNearEnough || since(last_fall) >= kTimeForADegree;
+  });
+  check.measure("time to settle", took.value_or(kLongestWait).count(), "s");
+}
+
+}  // namespace gpuqual

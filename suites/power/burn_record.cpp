@@ -1,0 +1,158 @@
+#include "suites/power/burn_record.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gpuqual {
+namespace {
+
+// A GPU at its power cap slows by a few percent as it warms.
+constexpr double kShareOfBestToPass = 0.9;
+constexpr double kShareOfBestToWarn = 0.8;
+constexpr double kLeastShareOfCap = 1.0 / 3;
+constexpr double kMostShareOfCap = 1.15;
+// For a GPU that does not show its own limit. None that gpuqual knows may run hotter.
+constexpr double kHottestCelsius = 105;
+
+bool is_slower(const BurnWindow& a, const BurnWindow& b) { return a.rate() < b.rate(); }
+
+bool shows(const BurnWindow& window, const std::string& flag) {
+  const auto range = window.sensor(flag);
+  return range && range->max > 0;
+}
+
+std::optional<double> mean_in(const BurnWindow& window, const std::string& sensor) {
+  const auto range = window.sensor(sensor);
+  return range ? std::optional(range->mean) : std::nullopt;
+}
+
+// A host that is too slow to feed the GPU lets its clock and power fall.
+bool was_busy(const BurnWindow& window) {
+  return mean_in(window, "busy_percent").value_or(100) >= 80;
+}
+
+std::string circumstances(const BurnWindow& window) {
+  std::string text = fmt::format("{:.0f} s into the burn", window.begins);
+  for (const auto& [sensor, unit] :
+       {std::pair{"sclk_mhz", "MHz"}, {"power_w", "W"}, {"temperature_c", "C"}}) {
+    if (const auto mean = mean_in(window, sensor)) text += fmt::format(", {:.0f} {}", *mean, unit);
+  }
+  return text;
+}
+
+void judge_burn_rate(const BurnRecord& burn, std::vector<Finding>& faults) {
+  const BurnWindow& slowest = burn.slowest();
+  const double share = slowest.rate() / burn.fastest().rate();
+  const auto hot = std::find_if(burn.windows.begin(), burn.windows.end(),
+                                [](const BurnWindow& w) { return shows(w, "thermal_throttle"); });
+  if (share < kShareOfBestToPass) {
+    const bool from_heat = shows(slowest, "thermal_throttle");
+    faults.push_back(
+        {from_heat ? "thermal" : "slow-compute",
+         from_heat || share < kShareOfBestToWarn ? Severity::kFail : Severity::kWarn,
+         {},
+         fmt::format("the rate fell to {:.0f}% of its best{} ({})", 100 * share,
+                     from_heat ? " as the GPU throttled for heat" : "", circumstances(slowest))});
+  } else if (hot != burn.windows.end()) {
+    faults.push_back({"thermal",
+                      Severity::kWarn,
+                      {},
+                      fmt::format("the GPU throttled for heat ({})", circumstances(*hot))});
+  }
+}
+
+void judge_burn_clock(const BurnRecord& burn, std::vector<Finding>& faults) {
+  for (const BurnWindow& window : burn.windows) {
+    const auto mhz = mean_in(window, "sclk_mhz");
+    if (!mhz || burn.max_mhz == 0 || !was_busy(window)) continue;
+    const BusyClock clock{*mhz, burn.max_mhz, burn.settings, mean_in(window, "power_w"),
+                          mean_in(window, "power_throttle") > 0.5};
+    if (judge(clock) != ClockVerdict::kStuck) continue;
+    faults.push_back({shows(window, "thermal_throttle") ? "thermal" : "stuck-clock",
+                      Severity::kFail,
+                      {},
+                      fmt::format("the engine clock was {}, {:.0f} s into the burn",
+                                  describe(clock), window.begins)});
+    return;
+  }
+}
+
+void judge_burn_power(const BurnRecord& burn, std::vector<Finding>& faults) {
+  const auto watts = burn.highest("power_w", &SensorRange::mean);
+  if (!watts || !burn.settings.cap_watts) return;
+  const int cap = *burn.settings.cap_watts;
+  const bool too_little =
+      was_busy(burn.windows.back()) && *watts < kLeastShareOfCap * cap / burn.gpus_in_package;
+  if (!too_little && *watts <= kMostShareOfCap * cap) return;
+  faults.push_back({"odd-power",
+                    Severity::kWarn,
+                    {},
+                    fmt::format("the burn drew {}{:.0f} W under a cap of {} W",
+                                too_little ? "only " : "", *watts, cap)});
+}
+
+}  // namespace
+
+std::optional<SensorRange> BurnWindow::sensor(const std::string& name) const {
+  const auto found = telemetry.sensors.find(name);
+  return found == telemetry.sensors.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> critical_heat(const Sample& sample) {
+  const auto margin = sample.sensor("thermal_margin_c");
+  const auto chip = sample.sensor("temperature_c");
+  if (margin ? *margin > 0 : chip.value_or(0) < kHottestCelsius) return std::nullopt;
+  std::string text = "the GPU reached its critical temperature";
+  if (chip) text += fmt::format(", with the chip at {:.0f} C", *chip);
+  if (const auto memory = sample.sensor("memory_temperature_c")) {
+    text += fmt::format(" and its memory at {:.0f} C", *memory);
+  }
+  return text;
+}
+
+const BurnWindow& BurnRecord::slowest() const {
+  return *std::min_element(windows.begin(), windows.end(), is_slower);
+}
+
+const BurnWindow& BurnRecord::fastest() const {
+  return *std::max_element(windows.begin(), windows.end(), is_slower);
+}
+
+std::optional<double> BurnRecord::lowest(const std::string& sensor,
+                                         double SensorRange::*figure) const {
+  std::optional<double> least;
+  for (const BurnWindow& window : windows) {
+    const auto range = window.sensor(sensor);
+    if (range && (!least || *range.*figure < *least)) least = *range.*figure;
+  }
+  return least;
+}
+
+std::optional<double> BurnRecord::highest(const std::string& sensor,
+                                          double SensorRange::*figure) const {
+  std::optional<double> most;
+  for (const BurnWindow& window : windows) {
+    const auto range = window.sensor(sensor);
+    if (range && (!most || *range.*figure > *most)) most = *range.*figure;
+  }
+  return most;
+}
+
+std::string BurnRecord::throttle_reasons() const {
+  const auto heat = highest("thermal_throttle", &SensorRange::max);
+  const auto power = highest("power_throttle", &SensorRange::max);
+  if (!heat) return "not shown by this GPU";
+  if (power > 0.0) return *heat > 0 ? "power and heat" : "power";
+  return *heat > 0 ? "heat" : "none";
+}
+
+std::vector<Finding> BurnRecord::faults() const {
+  std::vector<Finding> found;
+  judge_burn_rate(*this, found);
+  judge_burn_clock(*this, found);
+  judge_burn_power(*this, found);
+  return found;
+}
+
+}  // namespace gpuqual

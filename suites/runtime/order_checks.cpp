@@ -1,0 +1,163 @@
+// The order of asynchronous work: within streams, across them by events, and in graphs.
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "fixtures/hip/stream.hpp"
+#include "kernels/gate.hpp"
+#include "suites/runtime/chain.hpp"
+
+namespace gpuqual {
+namespace {
+
+size_t chain_length(const Check& check) { return check.by_budget(262'147, 4099); }
+
+// Holds a stream until the end of the scope, so that work that does not wait for it runs too early.
+class StreamHold {
+ public:
+  StreamHold(const Buffer<int>& gate, hipStream_t stream) : open_(*gate.data()) {
+    open_ = 0;
+    HIP_CHECK(kernels::wait_at_gate(gate.data(), stream));
+  }
+  ~StreamHold() {
+    std::this_thread::sleep_for(5ms);
+    open_ = 1;
+  }
+
+ private:
+  std::atomic_ref<int> open_;
+};
+
+bool is_complete(const HipEvent& event) {
+  const hipError_t status = hipEventQuery(event.get());
+  if (status != hipErrorNotReady) HIP_CHECK(status);
+  return status == hipSuccess;
+}
+
+}  // namespace
+
+GPUQUAL_CHECK(Streams, KeepOrder,
+              .purpose = "Kernels, copies and fills keep their order in each of many streams",
+              .level = Level::kStandard, .finding = "wrong-result") {
+  // More streams than the runtime has hardware queues.
+  std::array<HipStream, 6> streams;
+  for (HipStream& stream : streams) stream = make_stream();
+  const uint64_t seed = check.next_seed();
+  check.verify("chains of work side by side", [&] {
+    std::vector<Chain> chains;
+    chains.reserve(streams.size());
+    for (size_t i = 0; i < streams.size(); ++i) chains.emplace_back(chain_length(check), seed + i);
+    const auto on_all = [&](void (Chain::*step)(hipStream_t)) {
+      for (size_t i = 0; i < streams.size(); ++i) (chains[i].*step)(streams[i].get());
+    };
+    on_all(&Chain::upload);
+    for (int round = 0; round < check.by_budget(16, 2); ++round) {
+      for (const auto step : {&Chain::stir, &Chain::stir, &Chain::move}) on_all(step);
+    }
+    on_all(&Chain::download);
+    Comparison all;
+    for (size_t i = 0; i < streams.size(); ++i) {
+      HIP_CHECK(hipStreamSynchronize(streams[i].get()));
+      all.merge(chains[i].compare());
+    }
+    return all;
+  });
+}
+
+GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of another stream",
+              .level = Level::kStandard, .finding = "wrong-result") {
+  const std::array streams{make_stream(), make_stream(), make_stream()};
+  const HipEvent baton = make_event();
+  const Buffer<int> gate(1, Memory::kPinned);
+  const uint64_t seed = check.next_seed();
+  check.verify("a chain of work handed from stream to stream", [&] {
+    Chain chain(chain_length(check), seed);
+    size_t turn = 0;
+    const auto hand_over = [&] {
+      HIP_CHECK(hipEventRecord(baton.get(), streams[turn % streams.size()].get()));
+      hipStream_t next = streams[++turn % streams.size()].get();
+      HIP_CHECK(hipStreamWaitEvent(next, baton.get(), 0));
+      return next;
+    };
+    {
+      const StreamHold hold(gate, streams[0].get());
+      chain.upload(streams[0].get());
+      for (int round = 0; round < check.by_budget(16, 3); ++round) {
+        chain.stir(hand_over());
+        chain.move(hand_over());
+      }
+      chain.download(hand_over());
+    }
+    HIP_CHECK(hipStreamSynchronize(streams[turn % streams.size()].get()));
+    return chain.compare();
+  });
+}
+
+GPUQUAL_CHECK(Events, TellTheHost,
+              .purpose = "An event is complete only when the work before it can be seen",
+              .level = Level::kStandard, .finding = "wrong-result") {
+  const HipStream stream = make_stream();
+  const HipEvent done = make_event();
+  const Buffer<int> gate(1, Memory::kPinned);
+  for (const bool polls : {true, false}) {
+    const uint64_t seed = check.next_seed();
+    check.verify(polls ? "poll an event" : "wait for an event", [&] {
+      Chain chain(chain_length(check), seed);
+      {
+        const StreamHold hold(gate, stream.get());
+        for (const auto step : {&Chain::upload, &Chain::stir, &Chain::download}) {
+          (chain.*step)(stream.get());
+        }
+        HIP_CHECK(hipEventRecord(done.get(), stream.get()));
+        // The hold ends by itself in time, so an early answer may still be true.
+        if (polls && is_complete(done)) return chain.compare();
+      }
+      if (!polls) HIP_CHECK(hipEventSynchronize(done.get()));
+      while (polls && !is_complete(done)) std::this_thread::yield();
+      return chain.compare();
+    });
+  }
+}
+
+GPUQUAL_CHECK(Graphs, Explicit, .purpose = "A graph built node by node follows its edges",
+              .level = Level::kStandard, .finding = "wrong-result") {
+  Diamond diamond(chain_length(check));
+  hipGraph_t graph = nullptr;
+  hipGraphNode_t in, join, out;
+  std::array<hipGraphNode_t, 2> sides{};
+  HIP_CHECK(hipGraphCreate(&graph, 0));
+  HIP_CHECK(hipGraphAddMemcpyNode1D(&in, graph, nullptr, 0, diamond.on_gpu(), diamond.host_in(),
+                                    diamond.bytes(), hipMemcpyHostToDevice));
+  HIP_CHECK(add_stir_node(&sides[0], graph, {&in, 1}, diamond.left()));
+  HIP_CHECK(add_stir_node(&sides[1], graph, {&in, 1}, diamond.right()));
+  HIP_CHECK(add_stir_node(&join, graph, sides, diamond.join()));
+  HIP_CHECK(hipGraphAddMemcpyNode1D(&out, graph, &join, 1, diamond.host_out(), diamond.on_gpu(),
+                                    diamond.bytes(), hipMemcpyDeviceToHost));
+  diamond.verify_graph(check, graph);
+}
+
+GPUQUAL_CHECK(Graphs, Captured, .purpose = "A graph captured from two streams replays their work",
+              .level = Level::kStandard, .finding = "wrong-result") {
+  Diamond diamond(chain_length(check));
+  const HipStream main = make_stream();
+  const HipStream side = make_stream();
+  const HipEvent forked = make_event();
+  const HipEvent joined = make_event();
+  HIP_CHECK(hipStreamBeginCapture(main.get(), hipStreamCaptureModeGlobal));
+  HIP_CHECK(hipMemcpyAsync(diamond.on_gpu(), diamond.host_in(), diamond.bytes(),
+                           hipMemcpyHostToDevice, main.get()));
+  HIP_CHECK(hipEventRecord(forked.get(), main.get()));
+  HIP_CHECK(hipStreamWaitEvent(side.get(), forked.get(), 0));
+  HIP_CHECK(stir(diamond.left(), main.get()));
+  HIP_CHECK(stir(diamond.right(), side.get()));
+  HIP_CHECK(hipEventRecord(joined.get(), side.get()));
+  HIP_CHECK(hipStreamWaitEvent(main.get(), joined.get(), 0));
+  HIP_CHECK(stir(diamond.join(), main.get()));
+  HIP_CHECK(hipMemcpyAsync(diamond.host_out(), diamond.on_gpu(), diamond.bytes(),
+                           hipMemcpyDeviceToHost, main.get()));
+  hipGraph_t graph = nullptr;
+  HIP_CHECK(hipStreamEndCapture(main.get(), &graph));
+  diamond.verify_graph(check, graph);
+}
+
+}  // namespace gpuqual

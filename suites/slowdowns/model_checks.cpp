@@ -1,0 +1,67 @@
+// Two more reasons why a small model can crawl on a GPU that runs large ones well.
+#include "fixtures/workloads/atomic_support.hpp"
+#include "fixtures/workloads/timed_kernel.hpp"
+#include "kernels/vram_patterns.hpp"
+#include "suites/slowdowns/kernel_trains.hpp"
+
+namespace gpuqual {
+namespace {
+
+// Records and returns billions of additions a second.
+double float_atomic_rate(Check& check, const std::string& name, const kernels::Atomic& atomic) {
+  const kernels::AtomicRound round{atomic, check.next_seed()};
+  Buffer<uint64_t> cells(kernels::kCellsPerGroup * check.by_budget(512, 2));
+  const auto sum = [&](size_t cell) {
+    uint64_t value = 0;
+    for (unsigned contender = 0; contender < kernels::kContenders; ++contender) {
+      value = round.apply(value, round.operand(cell, contender));
+    }
+    return value;
+  };
+  const auto enqueue = [&] {
+    const kernels::RegularPattern zeros;
+    HIP_CHECK(fill_pattern(cells.data(), cells.size(), zeros));
+    return kernels::contend(round, cells.data(), cells.size(), nullptr);
+  };
+  const Timing timing = time_verified(
+      check,
+      {[&] { cells.poison(); }, enqueue, [&] { return compare_exact(cells.download(), sum); }});
+  const double additions = 1e-9 * kernels::kContenders * static_cast<double>(cells.size());
+  check.measure(name, additions / timing.seconds, "G/s");
+  return additions / timing.seconds;
+}
+
+}  // namespace
+
+GPUQUAL_CHECK(SmallModels, KernelTrains,
+              .purpose = "The host keeps the GPU busy, evenly, over trains of small kernels",
+              .level = Level::kStandard, .finding = "starved-gpu",
+              .measures = {"step", "busy share", "jitter"}, .seconds = 0.5) {
+  const TrainFigures trains = run_trains(check);
+  check.measure("step", 1e6 * trains.step_seconds, "us");
+  check.measure("busy share", 100 * trains.busy_share, "%");
+  check.measure("jitter", trains.jitter, "x");
+  check.prefer(
+      !trains.is_starved(),
+      fmt::format("the GPU is busy for {:.2g}% of a step, and one step in ten takes {:.3g} "
+                  "times as long",
+                  100 * trains.busy_share, trains.jitter));
+}
+
+GPUQUAL_CHECK(SmallModels, FloatAtomics,
+              .purpose = "The rate of contended float additions, by loop and by instruction",
+              .level = Level::kStandard, .finding = "slow-atomics",
+              .measures = {"loop", "instruction"}, .seconds = 0.3) {
+  const double loop = float_atomic_rate(check, "loop", {kernels::AtomicOp::kFloatAddByLoop, 32});
+  const kernels::Atomic add{kernels::AtomicOp::kFloatAddInHardware, 32};
+  if (const auto reason = why_not_expected(atomic_hardware(check.gpu()), Memory::kDevice, add)) {
+    return check.note("instruction", *reason);
+  }
+  const double instruction = float_atomic_rate(check, "instruction", add);
+  check.prefer(instruction >= loop / 2,
+               fmt::format("the instruction makes {:.3g} G additions a second, and a "
+                           "compare-and-swap loop {:.3g} G",
+                           instruction, loop));
+}
+
+}  // namespace gpuqual

@@ -1,0 +1,48 @@
+#include "suites/wake/runtime_pm.hpp"
+
+namespace gpuqual {
+
+RuntimePm::RuntimePm(const Gpu& gpu, const sysfs::Path& root)
+    : device_(sysfs::pci_device(gpu.pci, root)),
+      suspended_ms_at_first_(milliseconds("runtime_suspended_time")) {}
+
+std::optional<std::string> RuntimePm::read(const char* file) const {
+  return read_text(device_ / "power" / file);
+}
+
+std::optional<uint64_t> RuntimePm::milliseconds(const char* file) const {
+  return parse_number(read(file).value_or(""));
+}
+
+bool RuntimePm::drives_a_display() const {
+  for (const sysfs::Path& card : list_folder(device_ / "drm")) {
+    for (const sysfs::Path& connector : list_folder(card)) {
+      if (read_text(connector / "status") == "connected") return true;
+    }
+  }
+  return false;
+}
+
+std::optional<std::string> RuntimePm::why_never_suspends() const {
+  // A tool such as powertop sets `auto` everywhere; only a driver that suspends gives a delay.
+  if (read("control") != "auto" || read("runtime_status") == "unsupported" ||
+      !milliseconds("autosuspend_delay_ms")) {
+    return "runtime power management is off for this GPU; MI200 and MI300 have none, and most "
+           "older ones need amdgpu.runpm=1";
+  }
+  if (drives_a_display()) return "a GPU with a display connected does not suspend";
+  return std::nullopt;
+}
+
+Seconds RuntimePm::autosuspend_delay() const {
+  const auto delay = milliseconds("autosuspend_delay_ms");
+  return delay ? Seconds(*delay / 1e3) : kDefaultAutosuspendDelay;
+}
+
+bool RuntimePm::has_suspended() const {
+  return read("runtime_status") == "suspended" ||
+         (suspended_ms_at_first_ &&
+          milliseconds("runtime_suspended_time") > suspended_ms_at_first_);
+}
+
+}  // namespace gpuqual

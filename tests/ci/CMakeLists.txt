@@ -1,0 +1,1 @@
+gpuqual_add_tests(ci LIBRARIES test_support)

@@ -1,0 +1,24 @@
+// Which GPUs and nodes the driver gives XNACK to.
+#include "core/profiles/xnack.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gpuqual {
+namespace {
+
+TEST(XnackSupport, AmongGuestsOnlyThoseOfAnMi200LackIt) {
+  EXPECT_TRUE(why_no_xnack({.gfx = "gfx90a", .virtual_function = true}, {}));
+  EXPECT_FALSE(why_no_xnack({.gfx = "gfx942", .virtual_function = true}, {}));
+}
+
+TEST(XnackSupport, ADisplayGpuIsNamedAsKeepingItOff) {
+  Inventory node;
+  node.gpus = {{.index = 0, .gfx = "gfx90a"}};
+  EXPECT_FALSE(what_keeps_xnack_off(node));
+  node.gpus.push_back({.index = 1, .gfx = "gfx1030"});
+  EXPECT_THAT(what_keeps_xnack_off(node).value(),
+              testing::ContainsRegex("^GPU 1 .* gfx1030 has no XNACK"));
+}
+
+}  // namespace
+}  // namespace gpuqual

@@ -1,2 +1,0 @@
-gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(inventory SOURCES ${sources} LIBRARIES test_support)

@@ -1,0 +1,1 @@
+gpuqual_add_tests(monitor LIBRARIES monitor test_support)

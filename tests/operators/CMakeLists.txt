@@ -1,2 +1,0 @@
-gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(operators SOURCES ${sources} LIBRARIES gpu_fixtures)

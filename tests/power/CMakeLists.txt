@@ -1,2 +1,0 @@
-gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(power SOURCES ${sources} LIBRARIES test_support runner)
