@@ -7,7 +7,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build pkgconf libgtest-dev libgmock-dev libcli11
 ROCM_PACKAGES=(hipcc libamdhip64-dev libhsa-runtime-dev librocm-smi-dev libamd-comgr-dev
   rocminfo rocm-smi)
 TEST_PACKAGES=(kmod libxml2-utils python3)
-LINT_PACKAGES=(git clang-format-15 clang-tidy-15 shellcheck)
+LINT_PACKAGES=(git clang-15 clang-format-15 clang-tidy-15 shellcheck)
 
 as_root() {
   if ((EUID == 0)); then

@@ -27,7 +27,7 @@ gpuqual_install_generated(bash bash-completion/completions gpuqual)
 gpuqual_install_generated(zsh zsh/site-functions _gpuqual)
 add_custom_target(gpuqual-manual ALL DEPENDS ${generated})
 
-install(FILES README.md DESTINATION share/doc/gpuqual)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuqual)
 install(DIRECTORY docs DESTINATION share/doc/gpuqual)
 # The manual links to these.
 install(FILES core/profiles/skus.toml DESTINATION share/doc/gpuqual/core/profiles)

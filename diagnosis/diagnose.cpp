@@ -1,11 +1,11 @@
-// The `gpuqual diagnose` command.
+// Explains a log or a trace, as text or as JSON.
 #include "diagnosis/diagnose.hpp"
 
 #include <fmt/core.h>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 #include "diagnosis/input.hpp"
 #include "diagnosis/log_scanner.hpp"
 #include "diagnosis/trace_analysis.hpp"

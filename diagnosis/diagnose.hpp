@@ -1,4 +1,4 @@
-// The `gpuqual diagnose` command.
+// Explains a log or a trace, as text or as JSON.
 #pragma once
 
 #include <ostream>

@@ -77,7 +77,6 @@ std::runtime_error Input::error(std::string_view problem) const {
   return std::runtime_error(fmt::format("{} {}", name_, problem));
 }
 
-// Only the last block is short, so that none ends inside a UTF-16 or UTF-32 unit.
 std::string_view Input::read_raw() {
   const int count = gzread(file_.get(), raw_.data(), kBlockBytes);
   const int cause = errno;

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/plain_text.hpp"
+#include "core/base/text_decoder.hpp"
 
 struct gzFile_s;
 

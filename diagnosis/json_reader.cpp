@@ -108,7 +108,10 @@ void JsonReader::read_string(std::string& text) {
   while (true) {
     move_run(rest_, text, [](char c) { return c != '"' && c != '\\'; });
     if (rest_.empty() && fill()) continue;
-    if (take() == '"') return;
+    if (take() == '"') {
+      text += escapes_.decode({});
+      return;
+    }
     read_escape(text);
   }
 }
@@ -124,7 +127,9 @@ void JsonReader::read_escape(std::string& text) {
   } else if (std::string_view("bfnrt").find(letter) != std::string_view::npos) {
     code = ' ';  // names are shown on one line
   }
-  if (text.size() < kKeptBytes) utf8_.append(code, text);
+  // An escape is a unit of UTF-16, and a character may need two.
+  const char unit[] = {static_cast<char>(code >> 8), static_cast<char>(code)};
+  if (text.size() < kKeptBytes) text += escapes_.decode({unit, sizeof unit});
 }
 
 std::runtime_error JsonReader::truncated() const {

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/plain_text.hpp"
 #include "diagnosis/input.hpp"
 
 namespace gpuqual::diagnosis {
@@ -64,7 +63,7 @@ class JsonReader {
   int depth_ = 0;
   std::string key_;
   std::string skipped_;
-  Utf8Writer utf8_;
+  TextDecoder escapes_{"\xfe\xff"};
 };
 
 }  // namespace gpuqual::diagnosis

@@ -18,7 +18,7 @@ enum class Needs {
 };
 
 struct LogPattern {
-  std::string_view kind;
+  const FindingKind& kind;
   Needs needs;
   std::string_view regex;
   std::optional<Severity> severity;  // where it differs from the kind's

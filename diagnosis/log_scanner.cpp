@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/base/plain_text.hpp"
-#include "core/model/catalog.hpp"
+#include "core/base/console_marks.hpp"
+#include "core/model/finding.hpp"
 #include "diagnosis/line_matcher.hpp"
 #include "diagnosis/sightings.hpp"
 
@@ -14,7 +14,7 @@ namespace diagnosis {
 namespace {
 
 constexpr unsigned kKernelErrorPriority = 3;  // LOG_ERR; what programs write has a facility added
-constexpr LogPattern kUnknownError = {"driver-error", Needs::kDriver};
+constexpr LogPattern kUnknownError = {kind::kDriverError, Needs::kDriver};
 
 template <class Visit>
 void for_each_part(std::string_view text, char separator, Visit visit) {
@@ -47,7 +47,7 @@ class LineScanner {
       topology_.add_gpu(*address);
     }
     for (const LogPattern& pattern : log_patterns()) {
-      severities_.push_back(pattern.severity.value_or(make_finding(pattern.kind, {}, "").severity));
+      severities_.push_back(pattern.severity.value_or(pattern.kind.severity));
     }
   }
 
@@ -82,8 +82,8 @@ class LineScanner {
       }
     }
     if (report_unknown_errors_ && is_unknown_error(parts)) {
-      const Severity severity = find_kind(kUnknownError.kind)->severity;
-      sightings_.add({kUnknownError, severity, gpu, line_number_, line}, topology_);
+      sightings_.add({kUnknownError, kUnknownError.kind.severity, gpu, line_number_, line},
+                     topology_);
     }
   }
 

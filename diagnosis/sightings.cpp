@@ -8,7 +8,7 @@
 
 #include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 #include "diagnosis/line_matcher.hpp"
 
 namespace gpuqual::diagnosis {
@@ -54,14 +54,15 @@ void Sightings::Tally::merge(const Tally& other) {
 }
 
 void Sightings::add(const Sighting& sighting, const PciTopology& topology) {
-  Key key{sighting.pattern.kind, sighting.device, sighting.pattern.needs == Needs::kFailedInit};
+  Key key{sighting.pattern.kind.name, sighting.device,
+          sighting.pattern.needs == Needs::kFailedInit};
   if (sighting.device) {
     // Any device may yet turn out to be a GPU, but memory must not grow with the log.
     const bool room = tallies_.size() < 4 * PciTopology::kMaxDevices;
     if (room || topology.leads_to_gpu(*sighting.device)) tallies_[key].count(sighting);
     return;
   }
-  settle(sighting.line_number - std::min(sighting.line_number, kNearby), std::nullopt);
+  assign_waiting(sighting.line_number - std::min(sighting.line_number, kNearby), std::nullopt);
   if (sighting.line_number - incident_line_ <= kNearby) key.device = incident_gpu_;
   auto waiting = std::find_if(waiting_.begin(), waiting_.end(),
                               [&](const Waiting& each) { return each.key == key; });
@@ -70,13 +71,13 @@ void Sightings::add(const Sighting& sighting, const PciTopology& topology) {
 }
 
 void Sightings::add_incident(PciAddress gpu, uint64_t line_number) {
-  settle(line_number - std::min(line_number, kNearby), std::nullopt);
-  settle(kEveryLine, gpu);
+  assign_waiting(line_number - std::min(line_number, kNearby), std::nullopt);
+  assign_waiting(kEveryLine, gpu);
   incident_gpu_ = gpu;
   incident_line_ = line_number;
 }
 
-void Sightings::settle(uint64_t before_line, std::optional<PciAddress> gpu) {
+void Sightings::assign_waiting(uint64_t before_line, std::optional<PciAddress> gpu) {
   auto waiting = waiting_.begin();
   for (; waiting != waiting_.end() && waiting->tally.first_line < before_line; ++waiting) {
     if (gpu) waiting->key.device = gpu;
@@ -88,11 +89,11 @@ void Sightings::settle(uint64_t before_line, std::optional<PciAddress> gpu) {
 // Without other devices' trouble, and with each bridge's under the GPU behind it.
 std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& topology) const {
   Sightings all = *this;
-  all.settle(kEveryLine, std::nullopt);
+  all.assign_waiting(kEveryLine, std::nullopt);
   const auto init_failed = [&](std::optional<PciAddress> gpu) {
     return std::any_of(all.tallies_.begin(), all.tallies_.end(), [&](const auto& entry) {
       const Key& key = entry.first;
-      return key.kind == "init-failed" && (!gpu || !key.device || key.device == gpu);
+      return key.kind == kind::kInitFailed && (!gpu || !key.device || key.device == gpu);
     });
   };
 
@@ -107,7 +108,8 @@ std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& 
   }
   for (const auto& [key, tally] : merged) {
     // An excerpt can start after the line that announced the reset.
-    if (key.kind == "reset-failed") merged.try_emplace({"gpu-reset", key.device}, tally);
+    if (key.kind == kind::kResetFailed)
+      merged.try_emplace({kind::kGpuReset.name, key.device}, tally);
   }
   return merged;
 }
@@ -121,8 +123,8 @@ std::vector<Finding> Sightings::findings(const PciTopology& topology) const {
 
   std::vector<Finding> findings;
   for (const auto& [key, tally] : ordered) {
-    Finding finding = make_finding(key.kind, std::nullopt, printable(tally.evidence));
-    finding.severity = tally.severity;
+    Finding finding =
+        make_finding(*find_kind(key.kind), std::nullopt, printable(tally.evidence), tally.severity);
     if (key.device) finding.pci = to_string(*key.device);
     if (tally.lines > 1) finding.message += fmt::format(" ({} such lines)", tally.lines);
     if (key.device && tally.inferred) finding.message += " (GPU inferred)";

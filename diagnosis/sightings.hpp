@@ -58,7 +58,7 @@ class Sightings {
     Tally tally;
   };
 
-  void settle(uint64_t before_line, std::optional<PciAddress> gpu);
+  void assign_waiting(uint64_t before_line, std::optional<PciAddress> gpu);
   std::map<Key, Tally> by_gpu(const PciTopology& topology) const;
 
   std::map<Key, Tally> tallies_;

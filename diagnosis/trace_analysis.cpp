@@ -7,7 +7,7 @@
 #include <queue>
 
 #include "core/base/text.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {
@@ -45,13 +45,13 @@ void check_timestamps(const Trace& trace, TraceSummary& summary) {
   }
   if (summary.overlaps > 0) {
     summary.findings.push_back(
-        make_finding("timestamp-overlap", std::nullopt,
+        make_finding(kind::kTimestampOverlap, std::nullopt,
                      fmt::format("Overlap in {} of {} kernels; the worst is {}", summary.overlaps,
                                  summary.kernels, worst_overlap)));
   }
   if (reversed > 0) {
     summary.findings.push_back(
-        make_finding("timestamp-reversed", std::nullopt,
+        make_finding(kind::kTimestampReversed, std::nullopt,
                      fmt::format("Negative duration in {} of {} kernels, such as {}", reversed,
                                  summary.kernels, first_reversed)));
   }

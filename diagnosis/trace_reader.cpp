@@ -160,9 +160,12 @@ class TraceReader {
 
 }  // namespace
 
-bool is_json_document(std::string_view head) {
+bool is_json_document(std::string_view first_block) {
+  // The log scanner passes over NULs, so a trace with them would pass as a harmless log.
+  std::string head(first_block);
+  std::erase(head, '\0');
   const auto has = [&](const char* regex) {
-    return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), RE2(regex, RE2::Latin1));
+    return RE2::PartialMatch(head, RE2(regex, RE2::Latin1));
   };
   // Also behind other text: to be refused as a trace, rather than pass as a harmless log.
   if (has(R"("traceEvents"\s*:\s*\[)")) return true;

@@ -37,7 +37,7 @@ struct Trace {
 };
 
 // Whether input that starts like this is one JSON document, rather than a log.
-bool is_json_document(std::string_view head);
+bool is_json_document(std::string_view first_block);
 
 // Throws std::runtime_error unless the input is a whole, valid trace.
 Trace read_trace(Input& input);

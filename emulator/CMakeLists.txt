@@ -4,7 +4,6 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_subdirectory(isa)
 
 # These small files are mostly standard headers, so one unit for each target is much the quickest.
-set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 gpuqual_glob(sources node/*.cpp sysfs/*.cpp)

@@ -9,7 +9,7 @@
 #include "core/base/text.hpp"
 #include "core/judge/site/baseline.hpp"
 
-namespace gpuqual::baseline {
+namespace gpuqual {
 namespace {
 
 // A JSON string is a TOML string.
@@ -71,4 +71,4 @@ std::string baseline_text(const Derivation& derivation, const std::vector<RunDig
   return text;
 }
 
-}  // namespace gpuqual::baseline
+}  // namespace gpuqual

@@ -3,8 +3,8 @@
 
 #include "core/judge/site/derivation.hpp"
 
-namespace gpuqual::baseline {
+namespace gpuqual {
 
 std::string baseline_text(const Derivation& derivation, const std::vector<RunDigest>& runs);
 
-}  // namespace gpuqual::baseline
+}  // namespace gpuqual

@@ -29,8 +29,9 @@ std::string running_line(const Run::InFlight& running, double now) {
   const Result& result = running.result;
   std::string line =
       fmt::format("{:<18}{} {:.0f} s", place_of(result), result.check, now - running.since);
-  for (const auto& [sensor, unit] :
-       {std::pair{"sclk_mhz", "MHz"}, {"power_w", "W"}, {"temperature_c", "C"}}) {
+  for (const auto& [sensor, unit] : {std::pair{sensor::kEngineClock, "MHz"},
+                                     {sensor::kPower, "W"},
+                                     {sensor::kTemperature, "C"}}) {
     const auto range = result.telemetry.sensors.find(sensor);
     if (range == result.telemetry.sensors.end()) continue;
     line += fmt::format("  {:.0f} {}", range->second.max, unit);
@@ -43,7 +44,9 @@ std::string running_line(const Run::InFlight& running, double now) {
 std::string Console::lasting_lines(const Run& run, const Event& event) const {
   if (std::holds_alternative<RunStarted>(event.body)) return heading(run);
   if (const auto* overturned = std::get_if<Overturned>(&event.body)) {
-    return result_line(run.results.at(run.latest(*overturned)));
+    Result shown = run.results.at(run.latest(*overturned));
+    shown.message = overturned->message;
+    return result_line(shown);
   }
   if (!std::holds_alternative<Result>(event.body)) return "";
   const Result& result = run.results.back();

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/files.hpp"
+#include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/digest_file.hpp"
 #include "reports/timeline.hpp"
@@ -38,12 +39,8 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-const Format& find_format(std::string_view name) {
-  for (const Format& format : kFormats) {
-    if (lower_case(name) == format.name) return format;
-  }
-  throw std::invalid_argument(
-      fmt::format("unknown format '{}'; choose from {}", name, join(format_names())));
+const Format& find_format(const std::string& name) {
+  return kFormats.at(index_of_name("format", name, format_names()));
 }
 
 void require_no_reports_in(const std::filesystem::path& folder) {

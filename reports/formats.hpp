@@ -33,7 +33,7 @@ struct Format {
 std::vector<std::string> format_names();
 
 // Throws, with the choices, if there is no such format.
-const Format& find_format(std::string_view name);
+const Format& find_format(const std::string& name);
 
 // Throws if writing the reports would replace a file in `folder`.
 void require_no_reports_in(const std::filesystem::path& folder);

@@ -115,7 +115,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::filesystem::path sibling_program(const std::string& name) {
+std::filesystem::path gpuqual_program(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 

@@ -58,7 +58,7 @@ class Child {
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
 // One of gpuqual's programs; they are installed side by side.
-std::filesystem::path sibling_program(const std::string& name);
+std::filesystem::path gpuqual_program(const std::string& name);
 
 // For those programs, so that they never outlive a supervisor that was killed.
 void die_with_parent();

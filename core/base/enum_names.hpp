@@ -1,31 +1,20 @@
 // The names under which enumerations appear in reports and on the command line.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <cctype>
-#include <stdexcept>
 #include <string>
-#include <string_view>
 
 #include "core/base/json.hpp"
+#include "core/base/spelling.hpp"
 
 namespace gpuqual {
 
 // `names` follows the order of the enumerators. An unknown name is an error, never a default.
 template <class Enum, size_t N>
-Enum parse_name(const std::array<const char*, N>& names, std::string_view name, const char* what) {
-  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == b; };
-  std::string choices;
-  for (size_t i = 0; i < N; ++i) {
-    const std::string_view candidate = names[i];
-    if (std::equal(name.begin(), name.end(), candidate.begin(), candidate.end(), same_letter)) {
-      return static_cast<Enum>(i);
-    }
-    choices += (i == 0 ? "" : ", ") + std::string(candidate);
-  }
-  throw std::invalid_argument("unknown " + std::string(what) + " '" + std::string(name) +
-                              "'; choose from " + choices);
+Enum parse_name(const std::array<const char*, N>& names, const std::string& name,
+                const char* what) {
+  const std::vector<std::string> choices(names.begin(), names.end());
+  return static_cast<Enum>(index_of_name(what, name, choices));
 }
 
 }  // namespace gpuqual

@@ -1,6 +1,7 @@
 // JSON conventions shared by every format: ordered keys, null for an empty optional, safe text.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <limits>
@@ -9,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "core/base/json_fwd.hpp"
 
@@ -53,6 +55,15 @@ namespace gpuqual {
 // Logs and devices can supply any bytes; what is not UTF-8 becomes U+FFFD.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+// The alternative with this index, as made by default. Throws if there is none.
+template <class Variant>
+Variant variant_at(size_t index) {
+  return [&]<size_t... Index>(std::index_sequence<Index...>) {
+    return std::array{Variant(std::in_place_index<Index>)...}.at(index);
+  }
+  (std::make_index_sequence<std::variant_size_v<Variant>>());
 }
 
 // Leaves the default in place where the key is absent, so that older files stay readable.

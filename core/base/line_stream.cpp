@@ -19,7 +19,7 @@ int poll_milliseconds(Seconds time) {
 
 }  // namespace
 
-LineStream::LineStream(int fd) : fd_(fd) {
+LineStream::LineStream(int fd, size_t longest_line) : fd_(fd), longest_line_(longest_line) {
   fcntl(fd_, F_SETFL, fcntl(fd_, F_GETFL) | O_NONBLOCK);
   fcntl(fd_, F_SETFD, FD_CLOEXEC);
 }
@@ -30,8 +30,8 @@ std::optional<std::string> LineStream::take_line() {
   const size_t pending = buffer_.size() - start_;
   const size_t newline = buffer_.find('\n', start_);
   const bool whole = newline != std::string::npos;
-  if (!whole && pending < kLongestLine && !(closed_ && pending > 0)) return std::nullopt;
-  std::string line = buffer_.substr(start_, whole ? newline - start_ : kLongestLine);
+  if (!whole && pending < longest_line_ && !(closed_ && pending > 0)) return std::nullopt;
+  std::string line = buffer_.substr(start_, whole ? newline - start_ : longest_line_);
   start_ += line.size() + (whole ? 1 : 0);
   return line;
 }

@@ -15,7 +15,7 @@ class LineStream {
   static constexpr size_t kLongestLine = 1 << 20;
 
   // Takes over `fd`.
-  explicit LineStream(int fd);
+  explicit LineStream(int fd, size_t longest_line = kLongestLine);
   ~LineStream();
   LineStream(const LineStream&) = delete;
   LineStream& operator=(const LineStream&) = delete;
@@ -43,6 +43,7 @@ class LineStream {
   bool fill();
 
   int fd_;
+  size_t longest_line_;
   bool closed_ = false;
   bool stalled_ = false;
   std::string buffer_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
 
 #include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
@@ -60,6 +61,14 @@ std::string unknown_name(const std::string& what, const std::string& given,
                        join_at_most(nearest.empty() ? choices : nearest, kMostChoices));
   }
   return fmt::format("unknown {} '{}'; did you mean {}?", what, name, join(nearest, " or "));
+}
+
+size_t index_of_name(const std::string& what, const std::string& given,
+                     const std::vector<std::string>& choices) {
+  const std::string wanted = lower_case(given);
+  const auto found = std::ranges::find(choices, wanted, lower_case);
+  if (found == choices.end()) throw std::invalid_argument(unknown_name(what, given, choices));
+  return found - choices.begin();
 }
 
 }  // namespace gpuqual

@@ -61,11 +61,13 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// The JSON library already knows how to mend broken UTF-8.
+std::string valid_utf8(std::string_view text) { return Json::parse(dump(Json(text))); }
+
 std::string printable(std::string_view text) {
   const auto plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
   if (std::all_of(text.begin(), text.end(), plain)) return std::string(text);
-  // The JSON library already knows how to mend broken UTF-8.
-  const auto valid = Json::parse(dump(Json(text))).get<std::string>();
+  const std::string valid = valid_utf8(text);
   std::string safe;
   for (size_t i = 0; i < valid.size(); ++i) {
     const auto byte = [&](size_t ahead) { return static_cast<unsigned char>(valid[i + ahead]); };
@@ -73,7 +75,7 @@ std::string printable(std::string_view text) {
     const bool c1 = byte(0) == 0xc2 && byte(1) < 0xa0;
     const bool not_in_xml = byte(0) == 0xef && byte(1) == 0xbf && byte(2) >= 0xbe;
     if (c0 || c1 || not_in_xml) {
-      safe += "\xef\xbf\xbd";
+      safe += kReplacementCharacter;
       i += (c1 ? 1 : 0) + (not_in_xml ? 2 : 0);
     } else {
       safe += valid[i];

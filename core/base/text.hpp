@@ -35,7 +35,11 @@ std::string join_at_most(const std::vector<std::string>& parts, size_t limit);
 // "1 check", "2 checks"
 std::string counted(size_t count, std::string_view noun);
 
-// Valid UTF-8 without control characters other than newline and tab; the rest becomes U+FFFD.
+constexpr std::string_view kReplacementCharacter = "\ufffd";
+
+// A byte that is not UTF-8 becomes the replacement character.
+std::string valid_utf8(std::string_view text);
+// So does every control character but newline and tab.
 std::string printable(std::string_view text);
 
 std::string xml_escaped(std::string_view text);

@@ -11,7 +11,7 @@ namespace gpuqual {
 namespace {
 
 // Where the comment or the string that begins at `start` ends.
-size_t end_of_prose(std::string_view text, size_t start) {
+size_t end_of_comment_or_string(std::string_view text, size_t start) {
   const char quote = text[start];
   if (quote == '#') return std::min(text.find('\n', start), text.size());
   const std::string triple(3, quote);
@@ -36,7 +36,8 @@ std::string fit_for_parser(const TextFile& file) {
   int dots = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
-    if (letter == '#' || letter == '"' || letter == '\'') at = end_of_prose(text, at) - 1;
+    if (letter == '#' || letter == '"' || letter == '\'')
+      at = end_of_comment_or_string(text, at) - 1;
     if (letter >= 'A' && letter <= 'Z') text[at] += 'a' - 'A';
     if (text.compare(at, 2, "\u00a0") == 0) text.replace(at, 2, "  ");
     if (letter == '[' || letter == '{') ++brackets;

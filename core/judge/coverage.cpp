@@ -47,17 +47,10 @@ void add_checks_not_run(const Run& run, Status status, Gaps& gaps) {
   for (const auto& [reason, cases] : by_reason) gaps.push_back(cases.gap(status, reason));
 }
 
-// A check that passes says in its notes which parts it left out.
 void add_parts_left_out(const Run& run, Gaps& gaps) {
   std::map<std::string, GapCases> by_reason;
   for (const Result& result : run.results) {
-    for (const auto& [name, note] : result.notes) {
-      if (note.starts_with("not judged") || note.starts_with("not measured")) {
-        by_reason[note].add(result);
-      } else if (name.starts_with("not judged")) {
-        by_reason[fmt::format("{}: {}", name, note)].add(result);
-      }
-    }
+    for (const std::string& gap : result.gaps) by_reason[gap].add(result);
   }
   for (const auto& [reason, cases] : by_reason) {
     gaps.push_back(cases.gap(std::nullopt, "in part " + reason));
@@ -68,7 +61,7 @@ void add_selection(const Run& run, Gaps& gaps) {
   const auto add = [&](const std::string& reason) { gaps.push_back({.reason = reason}); };
   if (run.start.level == Level::kHealth) add("level health is passive: it runs nothing on a GPU");
   if (run.start.level == Level::kQuick) add("level quick leaves out the checks of level standard");
-  if (run.start.command.find(" --filter") != std::string::npos) {
+  if (!run.start.filter.empty()) {
     add("the checks that --filter did not select");
   }
   std::set<Xnack> modes;

@@ -5,7 +5,7 @@
 namespace gpuqual {
 
 std::string model_of(const Gpu& gpu) {
-  return gpu.sku == Gpu{}.sku ? fmt::format("{} {:#06x}", gpu.gfx, gpu.device_id) : gpu.sku;
+  return gpu.sku == kUnknownSku ? fmt::format("{} {:#06x}", gpu.gfx, gpu.device_id) : gpu.sku;
 }
 
 std::string kind_of(const Gpu& gpu) {

@@ -1,4 +1,4 @@
-// Names under which GPUs are held against their like, in baselines and across runs.
+// Like GPUs are those whose measurements should agree: in a run, in a baseline and across runs.
 #pragma once
 
 #include "core/model/gpu.hpp"
@@ -8,7 +8,7 @@ namespace gpuqual {
 // The SKU, or the architecture and device id of a GPU that has none.
 std::string model_of(const Gpu& gpu);
 
-// "mi300x, 304 CUs, SPX, NPS1": the same for GPUs whose figures should be alike.
+// "mi300x, 304 CUs, SPX, NPS1": GPUs are like each other if this is the same.
 std::string kind_of(const Gpu& gpu);
 
 }  // namespace gpuqual

@@ -5,82 +5,64 @@
 #include <algorithm>
 #include <array>
 
-#include "core/judge/site/site.hpp"
-#include "core/profiles/profile.hpp"
+#include "core/judge/margins.hpp"
 
 namespace gpuqual {
 namespace {
 
-struct VectorRate {
-  std::string_view gfx;
-  int fp32;  // FLOP per clock and CU; packed where the GPU has packed FP32
-  int fp64;
-  int fp16;
-  int int8;  // in dot products of four; 0 where the GPU has none
-};
-
-// From ROCm's architecture pages. gfx906 has the Radeon VII's FP64 rate, the lowest on that chip,
-// unless its profile says that it is an Instinct. FP16 and INT8 follow from their instructions
-// being issued at the full rate, since AMD gives only matrix rates for them on CDNA.
-constexpr VectorRate kVectorRates[] = {
-    {"gfx900", 128, 8, 256, 0},     {"gfx906", 128, 32, 256, 512},  {"gfx908", 128, 64, 256, 512},
-    {"gfx90a", 256, 128, 256, 512}, {"gfx942", 256, 128, 256, 512}, {"gfx950", 256, 128, 256, 512},
-    {"sm_90", 256, 128, 512, 512},
-};
-
-// Nobody promises a share of peak, so only a gross shortfall fails. AMD's published STREAM floors
-// are 61% of peak or more, MI300A's excepted.
-std::optional<Limit> derived_limit(std::optional<double> peak, const char* unit) {
-  if (!peak) return std::nullopt;
-  return Limit{0.5 * *peak, 0.6 * *peak,
-               fmt::format("derived from the peak of {:.4g} {}", *peak, unit), kMostOfPeak * *peak};
-}
-
-std::optional<Limit> stream_floors(const Gpu& gpu, const std::string& kernel) {
-  const Profile* profile = identify(gpu);
+std::optional<Limit> stream_floors(const Gpu& gpu, const Profile& profile,
+                                   const std::string& kernel) {
+  const TextMap& of_site = profile.site_sources;
   // AMD publishes no floors for partitions.
-  if (profile != nullptr && gpu.xcds == profile->xcds && profile->stream_floors.contains(kernel)) {
-    const double floor = profile->stream_floors.at(kernel);
-    const auto of_site = site().source_of(*profile, "stream_floors." + kernel);
-    return Limit{floor, floor, of_site.value_or("published in " + profile->floors_source),
-                 std::nullopt, !of_site};
+  if (gpu.xcds == profile.xcds && profile.stream_floors.contains(kernel)) {
+    const double floor = profile.stream_floors.at(kernel);
+    const auto source = of_site.find("stream_floors." + kernel);
+    if (source != of_site.end()) return Limit{floor, floor, source->second};
+    return Limit{floor, floor, "published in " + profile.floors_source, std::nullopt, true};
   }
-  std::optional<Limit> limit = derived_limit(peak_bandwidth_gbs(gpu), "GB/s");
-  if (const auto source =
-          profile != nullptr ? site().source_of(*profile, "bandwidth_gbs") : std::nullopt) {
-    limit->source += ", by the " + *source;
-  }
+  std::optional<Limit> limit = limit_from_peak(peak_bandwidth_gbs(gpu, profile), "GB/s");
+  if (of_site.contains("bandwidth_gbs")) limit->source += ", by the " + of_site.at("bandwidth_gbs");
   return limit;
 }
 
 }  // namespace
 
-std::optional<double> peak_bandwidth_gbs(const Gpu& gpu) {
-  Profile profile = profile_of(gpu);
-  if (!profile.bandwidth_gbs) profile = derived_profile(gpu);
-  if (!profile.bandwidth_gbs) return std::nullopt;
-  return *profile.bandwidth_gbs * profile.share_of(gpu);
+std::optional<Limit> limit_from_peak(std::optional<double> peak, const char* unit,
+                                     PeakShares shares) {
+  if (!peak) return std::nullopt;
+  return Limit{shares.fail * *peak, shares.warn * *peak,
+               fmt::format("derived from the peak of {:.4g} {}", *peak, unit), kMostOfPeak * *peak};
 }
 
-std::optional<double> device_bandwidth_gbs(const Gpu& gpu) {
-  return std::max(profile_of(gpu).bandwidth_gbs, derived_profile(gpu).bandwidth_gbs);
+std::optional<double> peak_bandwidth_gbs(const Gpu& gpu, const Profile& profile) {
+  const Profile rated = profile.bandwidth_gbs ? profile : derived_profile(gpu);
+  if (!rated.bandwidth_gbs) return std::nullopt;
+  return *rated.bandwidth_gbs * rated.share_of(gpu);
+}
+
+std::optional<double> device_bandwidth_gbs(const Gpu& gpu, const Profile& profile) {
+  return std::max(profile.bandwidth_gbs, derived_profile(gpu).bandwidth_gbs);
+}
+
+std::optional<double> peak_tera_operations(const Gpu& gpu, const std::map<std::string, int>& rates,
+                                           const std::string& type) {
+  if (!rates.contains(type) || gpu.max_clock_mhz == 0) return std::nullopt;
+  return 1e-6 * rates.at(type) * gpu.compute_units * gpu.max_clock_mhz;
 }
 
 std::optional<double> peak_vector_tflops(const Gpu& gpu, Precision precision) {
-  for (const VectorRate& rate : kVectorRates) {
-    if (rate.gfx != gpu.gfx || gpu.max_clock_mhz == 0) continue;
-    const int fp64 = gpu.gfx == "gfx906" && identify(gpu) != nullptr ? 2 * rate.fp64 : rate.fp64;
-    const int per_clock =
-        std::array{rate.fp32, fp64, rate.fp16, rate.int8}.at(static_cast<size_t>(precision));
-    if (per_clock == 0) continue;
-    return 1e-6 * per_clock * gpu.compute_units * gpu.max_clock_mhz;
-  }
-  return std::nullopt;
+  constexpr std::array kTypes = {"fp32", "fp64", "fp16", "int8"};
+  const Architecture& architecture = architecture_of(gpu.gfx);
+  std::map<std::string, int> rates = architecture.vector_rates;
+  if (gpu.has_profile() && architecture.fp64_rate_with_profile)
+    rates["fp64"] = *architecture.fp64_rate_with_profile;
+  return peak_tera_operations(gpu, rates, kTypes.at(static_cast<size_t>(precision)));
 }
 
-std::optional<Limit> stream_limit(const Gpu& gpu, const std::string& kernel) {
-  std::optional<Limit> limit = stream_floors(gpu, kernel);
-  if (const auto peak = device_bandwidth_gbs(gpu); limit && peak) {
+std::optional<Limit> stream_limit(const Gpu& gpu, const Profile& profile,
+                                  const std::string& kernel) {
+  std::optional<Limit> limit = stream_floors(gpu, profile, kernel);
+  if (const auto peak = device_bandwidth_gbs(gpu, profile); limit && peak) {
     limit->impossible_above = kMostOfPeak * *peak;
   }
   return limit;
@@ -89,15 +71,16 @@ std::optional<Limit> stream_limit(const Gpu& gpu, const std::string& kernel) {
 Limit limit_of_median(const Limit& published, double best_gbs) {
   if (best_gbs < published.fail_below) return published;
   // The margin that siblings have. A GPU that is fast only now and then gets no more.
-  const double lenient = 0.9 * published.fail_below;
+  const double share = 1 - *margins_of(Steadiness::kSteady).behind_siblings;
+  const double lenient = share * published.fail_below;
   return {lenient, lenient,
-          fmt::format("90% of the floor {}, which the best launch on uniform data reaches",
-                      published.source),
+          fmt::format("{:.0f}% of the floor {}, which the best launch on uniform data reaches",
+                      100 * share, published.source),
           published.impossible_above};
 }
 
 std::optional<Limit> fma_limit(const Gpu& gpu, Precision precision) {
-  return derived_limit(peak_vector_tflops(gpu, precision), rate_unit(precision));
+  return limit_from_peak(peak_vector_tflops(gpu, precision), rate_unit(precision));
 }
 
 }  // namespace gpuqual

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "core/model/result.hpp"
+#include "core/profiles/architecture.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 
@@ -25,13 +27,20 @@ constexpr const char* rate_unit(Precision precision) {
 }
 
 // None where the driver does not give the figures that they follow from.
-std::optional<double> peak_bandwidth_gbs(const Gpu& gpu);
+std::optional<double> peak_bandwidth_gbs(const Gpu& gpu, const Profile& profile);
 // Of the whole device, since a partition gets more than its share while its neighbours rest.
-std::optional<double> device_bandwidth_gbs(const Gpu& gpu);
+std::optional<double> device_bandwidth_gbs(const Gpu& gpu, const Profile& profile);
+// `rates` are an Architecture's.
+std::optional<double> peak_tera_operations(const Gpu& gpu, const std::map<std::string, int>& rates,
+                                           const std::string& type);
 std::optional<double> peak_vector_tflops(const Gpu& gpu, Precision precision);
 
+std::optional<Limit> limit_from_peak(std::optional<double> peak, const char* unit,
+                                     PeakShares shares = {});
+
 // `kernel` is copy, mul, add, triad or dot.
-std::optional<Limit> stream_limit(const Gpu& gpu, const std::string& kernel);
+std::optional<Limit> stream_limit(const Gpu& gpu, const Profile& profile,
+                                  const std::string& kernel);
 
 // What a median on random data is held to, once it has missed `published`. `best_gbs` is the same
 // GPU's rate by BabelStream's method, for which AMD set that floor.

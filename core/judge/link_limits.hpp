@@ -11,14 +11,16 @@ enum class Mover { kCopyEngine, kKernel };
 enum class Ways { kOne, kBoth };
 
 // For copy engines, one way or as the sum of both. None where there is no link, or no rate for it.
-std::optional<Limit> host_link_limit(const Gpu& gpu);
+std::optional<Limit> host_link_limit(const Gpu& gpu, const Profile& profile);
 
 // With Ways::kBoth, for the sum of the two directions.
-std::optional<Limit> peer_link_limit(const Gpu& from, const Gpu& to, Mover mover, Ways ways);
+std::optional<Limit> peer_link_limit(const Gpu& from, const Profile& profile, const Gpu& to,
+                                     Mover mover, Ways ways);
 
 // For all that `from` sends while every GPU sends to every other. None if some of it crosses PCIe,
 // where the share of each depends on the switches.
-std::optional<Limit> all_to_all_limit(const Gpu& from, const std::vector<Gpu>& to, Mover mover);
+std::optional<Limit> all_to_all_limit(const Gpu& from, const Profile& profile,
+                                      const std::vector<Gpu>& to, Mover mover);
 
 // Of kernels that were queued beforehand, in launches/ms on the GPU's clock. It only warns.
 Limit dispatch_limit();

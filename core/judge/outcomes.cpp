@@ -8,20 +8,6 @@
 #include "core/base/text.hpp"
 
 namespace gpuqual {
-namespace {
-
-Status status_of_figure(const Result& result, const Measurement& figure) {
-  if ((figure.floor && figure.value < *figure.floor) ||
-      (figure.ceiling && figure.value > *figure.ceiling)) {
-    return Status::kFail;
-  }
-  const bool named =
-      result.status >= Status::kWarn && result.message.find(describe(figure)) != std::string::npos;
-  if (!named) return Status::kPass;
-  return is_failure(result.status) ? Status::kFail : Status::kWarn;
-}
-
-}  // namespace
 
 CaseTable cases_of(const Run& run) {
   CaseTable cases;
@@ -34,16 +20,10 @@ CaseTable cases_of(const Run& run) {
   return cases;
 }
 
-std::optional<Better> Measured::better() const {
-  if (figure->ranking) return figure->ranking->better;
-  if (figure->floor) return Better::kHigher;
-  return figure->ceiling ? std::optional(Better::kLower) : std::nullopt;
-}
-
 bool Measured::is_worse_than(const Measured& other) const {
-  if (status != other.status) return status > other.status;
-  if (better() == Better::kHigher) return figure->value < other.figure->value;
-  return better() == Better::kLower && figure->value > other.figure->value;
+  if (figure->status != other.figure->status) return figure->status > other.figure->status;
+  if (figure->better() == Better::kHigher) return figure->value < other.figure->value;
+  return figure->better() == Better::kLower && figure->value > other.figure->value;
 }
 
 std::vector<Measured> worst_figures(const Run& run) {
@@ -53,7 +33,7 @@ std::vector<Measured> worst_figures(const Run& run) {
   for (const Result& result : run.results) {
     for (const Measurement& figure : result.measurements) {
       if (!std::isfinite(figure.value)) continue;
-      const Measured measured{&result, &figure, status_of_figure(result, figure)};
+      const Measured measured{&result, &figure};
       const Key key{result.check, figure.name, result.xnack, result.gpu};
       Measured& kept = worst.try_emplace(key, measured).first->second;
       if (measured.is_worse_than(kept)) kept = measured;
@@ -67,7 +47,7 @@ std::vector<Measured> worst_figures(const Run& run) {
 
 const Result* result_behind(const Run& run, const Finding& finding) {
   for (const Result& result : run.results) {
-    if (result.repeat && finding.message.starts_with(attributed(result, ""))) return &result;
+    if (result.repeat && finding.source == static_cast<const Case&>(result)) return &result;
   }
   return nullptr;
 }

@@ -24,11 +24,7 @@ CaseTable cases_of(const Run& run);
 struct Measured {
   const Result* result = nullptr;
   const Measurement* figure = nullptr;
-  // `fail` outside its limits; else the result's status if its message names this figure.
-  Status status = Status::kPass;
 
-  // None for a figure that is only recorded.
-  std::optional<Better> better() const;
   bool is_worse_than(const Measured& other) const;
 };
 

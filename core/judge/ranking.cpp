@@ -3,29 +3,31 @@
 #include <fmt/core.h>
 
 #include "core/base/statistics.hpp"
-#include "core/judge/site/site.hpp"
+#include "core/judge/like_gpus.hpp"
+#include "core/judge/margins.hpp"
 
 namespace gpuqual {
 namespace {
 
-constexpr double kLeastShareOfSiblings = 0.9;
-
-// How `figure` lags the median of `others`, if it has less than `least_share` of that speed.
-std::optional<std::string> lag(const Measurement& figure, const std::vector<double>& others,
-                               double least_share, const std::string& whom) {
+// How `figure` lags the median of `others`, if it does so by more than `margin`.
+std::optional<std::string> lag_beyond(double margin, const Measurement& figure,
+                                      const std::vector<double>& others, const std::string& whom) {
   if (others.empty()) return std::nullopt;
   const double middle = median(others);
-  const double share =
-      figure.ranking->better == Better::kHigher ? figure.value / middle : middle / figure.value;
-  if (!(share < least_share)) return std::nullopt;
-  return fmt::format("{} is {:.0f}% behind {}", describe(figure), 100 * (1 - share),
+  const double lag = lag_of(figure.value, middle, figure.ranking->better);
+  if (!(lag > margin)) return std::nullopt;
+  return fmt::format("{} is {:.0f}% behind {}", describe(figure), 100 * lag,
                      describe(Measurement{whom + ",", middle, figure.unit}));
 }
 
-class Figures {
+class RankedFigures {
  public:
-  Figures(std::span<const Result> results, const std::vector<Gpu>& gpus) {
-    for (const Gpu& gpu : gpus) gpus_[gpu.index] = &gpu;
+  RankedFigures(std::span<const Result> results, const std::vector<Gpu>& gpus, const Site& site)
+      : site_(site) {
+    for (const Gpu& gpu : gpus) {
+      gpus_[gpu.index] = &gpu;
+      kinds_[gpu.index] = kind_of(gpu);
+    }
     for (const Result& result : results) {
       for (const Measurement& figure : result.measurements) {
         if (figure.ranking)
@@ -37,47 +39,60 @@ class Figures {
   std::optional<std::string> lag_behind(Behind behind, const Case& which,
                                         const Measurement& figure) const {
     if (!figure.ranking) return std::nullopt;
-    const bool of_siblings = behind == Behind::kSiblings;
-    if (of_siblings ? !figure.ranking->among_siblings || !which.gpu : which.xnack != Xnack::kOn)
-      return std::nullopt;
-
-    std::vector<double> others;
-    for (const auto& [other, value] : by_name_.at({which.check, figure.name})) {
-      const bool is_like = of_siblings ? other.xnack == which.xnack && kind(other) == kind(which)
-                                       : other.xnack == Xnack::kOff && other.gpu == which.gpu;
-      if (is_like) others.push_back(value);
-    }
-    return of_siblings ? lag_behind_siblings(which, figure, others)
-                       : lag(figure, others, figure.ranking->least_xnack_share, "XNACK off");
+    return behind == Behind::kSiblings ? lag_behind_siblings(which, figure)
+                                       : lag_behind_xnack_off(which, figure);
   }
 
  private:
-  std::pair<int, int> kind(const Case& which) const {
-    const Gpu& gpu = *gpus_.at(*which.gpu);
-    return {gpu.device_id, gpu.compute_units};
+  std::vector<double> values_where(const Case& which, const Measurement& figure,
+                                   const auto& is_rival) const {
+    std::vector<double> values;
+    for (const auto& [other, value] : by_name_.at({which.check, figure.name})) {
+      if (is_rival(other)) values.push_back(value);
+    }
+    return values;
   }
 
-  std::optional<std::string> lag_behind_siblings(const Case& which, const Measurement& figure,
-                                                 const std::vector<double>& siblings) const {
+  std::optional<std::string> lag_behind_xnack_off(const Case& which,
+                                                  const Measurement& figure) const {
+    const std::optional<double> margin = margins_of(figure.ranking->steadiness).behind_xnack_off;
+    if (!margin || which.xnack != Xnack::kOn) return std::nullopt;
+    const auto is_rival = [&](const Case& other) {
+      return other.xnack == Xnack::kOff && other.gpu == which.gpu;
+    };
+    return lag_beyond(*margin, figure, values_where(which, figure, is_rival), "XNACK off");
+  }
+
+  std::optional<std::string> lag_behind_siblings(const Case& which,
+                                                 const Measurement& figure) const {
+    std::optional<double> margin = margins_of(figure.ranking->steadiness).behind_siblings;
+    if (!margin || !which.gpu) return std::nullopt;
     const SiteLimit* own =
-        site().configured(&SiteLimit::sibling_share, *gpus_.at(*which.gpu), which, figure.name);
-    const double least = own != nullptr ? *own->sibling_share : kLeastShareOfSiblings;
-    auto message =
-        lag(figure, siblings, least, fmt::format("the median of {} like GPUs", siblings.size()));
+        site_.configured(&SiteLimit::sibling_share, *gpus_.at(*which.gpu), which, figure.name);
+    if (own != nullptr) margin = 1 - *own->sibling_share;
+    const std::vector<double> siblings = values_where(which, figure, [&](const Case& other) {
+      return other.xnack == which.xnack && other.gpu &&
+             kinds_.at(*other.gpu) == kinds_.at(*which.gpu);
+    });
+    auto message = lag_beyond(*margin, figure, siblings,
+                              fmt::format("the median of {} like GPUs", siblings.size()));
     if (message && own != nullptr) {
-      *message += fmt::format(", where {:.3g}% is allowed ({})", 100 * (1 - least), own->source);
+      *message += fmt::format(", where {:.3g}% is allowed ({})", 100 * *margin, own->source);
     }
     return message;
   }
 
+  const Site& site_;
   std::map<int, const Gpu*> gpus_;
+  std::map<int, std::string> kinds_;
   std::map<std::pair<std::string, std::string>, std::vector<std::pair<Case, double>>> by_name_;
 };
 
 }  // namespace
 
-std::vector<Laggard> find_laggards(std::span<const Result> results, const std::vector<Gpu>& gpus) {
-  const Figures figures(results, gpus);
+std::vector<Laggard> find_laggards(std::span<const Result> results, const std::vector<Gpu>& gpus,
+                                   const Site& site) {
+  const RankedFigures figures(results, gpus, site);
   std::vector<Laggard> laggards;
   for (const Result& result : results) {
     if (is_failure(result.status)) continue;
@@ -85,7 +100,7 @@ std::vector<Laggard> find_laggards(std::span<const Result> results, const std::v
       for (const Measurement& figure : result.measurements) {
         const auto message = figures.lag_behind(behind, result, figure);
         if (!message) continue;
-        laggards.push_back({result, behind, *message});
+        laggards.push_back({result, behind, figure.name, *message});
         break;
       }
     }

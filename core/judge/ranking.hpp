@@ -1,9 +1,9 @@
-// Holds each figure against its like: on sibling GPUs, and in the other XNACK mode.
+// Holds each measurement against its like: on sibling GPUs, and in the other XNACK mode.
 #pragma once
 
 #include <span>
 
-#include "core/model/result.hpp"
+#include "core/judge/site/site.hpp"
 
 namespace gpuqual {
 
@@ -12,10 +12,16 @@ enum class Behind { kSiblings, kXnackOff };
 struct Laggard {
   Case which;
   Behind behind;
+  std::string measurement;
   std::string message;
+
+  Severity severity() const {
+    return behind == Behind::kSiblings ? Severity::kFail : Severity::kWarn;
+  }
 };
 
 // `results` are those of one round. A result lags at most once in each way.
-std::vector<Laggard> find_laggards(std::span<const Result> results, const std::vector<Gpu>& gpus);
+std::vector<Laggard> find_laggards(std::span<const Result> results, const std::vector<Gpu>& gpus,
+                                   const Site& site);
 
 }  // namespace gpuqual

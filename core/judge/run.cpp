@@ -5,17 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/enum_names.hpp"
-#include "core/base/text.hpp"
-
 namespace gpuqual {
-
-GPUQUAL_ENUM_NAMES(Verdict, "verdict", "pass", "fail", "inconclusive")
-
-int exit_code(Verdict verdict) {
-  constexpr std::array kCodes = {0, 1, 3};
-  return kCodes.at(static_cast<size_t>(verdict));
-}
 
 void Run::apply(const Event& event) {
   seconds = std::max(seconds, event.time);
@@ -66,6 +56,7 @@ void Run::add(Result result) {
   }
   result.seed = round_seed_;
   result.status = judged(result.status);
+  for (Measurement& figure : result.measurements) figure.status = judged(figure.status);
   results.push_back(std::move(result));
 }
 
@@ -80,11 +71,7 @@ void Run::add(const Sample& sample) {
 }
 
 void Run::add(Finding finding) {
-  // These only say why checks are blocked, which is no fault of the node's.
-  const bool explains_a_block = finding.kind == "gpu-busy" || finding.kind == "xnack-refused";
-  if (start.strict && finding.severity == Severity::kWarn && !explains_a_block) {
-    finding.severity = Severity::kFail;
-  }
+  finding.severity = judged(finding.severity, finding.category);
   const bool known = std::any_of(findings.begin(), findings.end(), [&](const Finding& other) {
     return other.kind == finding.kind && other.pci == finding.pci &&
            other.severity == finding.severity;
@@ -96,13 +83,12 @@ void Run::add(const Overturned& event) {
   const size_t index = latest(event);
   if (index == results.size()) throw std::invalid_argument("it overturns a result that is missing");
   Result& result = results[index];
-  result.status = std::max(result.status, judged(event.status));
-  result.message = trimmed(event.message + '\n' + result.message);
+  result.worsen(judged(event.status), event.message);
+  for (Measurement& figure : result.measurements) {
+    if (figure.name == event.measurement)
+      figure.status = std::max(figure.status, judged(event.status));
+  }
   result.repeat = event.repeat;
-}
-
-Status Run::judged(Status status) const {
-  return start.strict && status == Status::kWarn ? Status::kFail : status;
 }
 
 size_t Run::latest(const Case& which) const {
@@ -145,48 +131,6 @@ void Run::forget_results() {
 size_t Run::count(Status status) const {
   return std::count_if(results.begin(), results.end(),
                        [&](const Result& result) { return result.status == status; });
-}
-
-// If work for the GPUs was asked for, passive checks cannot stand in for it.
-bool Run::something_ran() const {
-  const auto uses_gpu = [](const Result& result) { return result.xnack.has_value(); };
-  const bool needs_gpu_work = std::any_of(results.begin(), results.end(), uses_gpu);
-  return std::any_of(results.begin(), results.end(), [&](const Result& result) {
-    return (result.status == Status::kPass || result.status == Status::kWarn) &&
-           (uses_gpu(result) || !needs_gpu_work);
-  });
-}
-
-Verdict Run::verdict() const {
-  if (forgotten_results > 0) throw std::logic_error("a part of a run has no verdict");
-  const auto failed = [](const Result& result) { return is_failure(result.status); };
-  const auto fatal = [](const Finding& finding) { return finding.severity == Severity::kFail; };
-  if (std::any_of(results.begin(), results.end(), failed) ||
-      std::any_of(findings.begin(), findings.end(), fatal)) {
-    return Verdict::kFail;
-  }
-  const bool complete = finished_ && !cut_short && count(Status::kBlocked) == 0;
-  return something_ran() && complete ? Verdict::kPass : Verdict::kInconclusive;
-}
-
-std::string Run::verdict_reason() const {
-  if (verdict() == Verdict::kFail) {
-    std::vector<std::string> causes;
-    for (const Finding& finding : findings) {
-      if (finding.severity != Severity::kFail) continue;
-      causes.push_back(finding.pci ? finding.kind + " at " + *finding.pci : finding.kind);
-    }
-    return causes.empty() ? "a check failed" : join_at_most(causes, 4);
-  }
-  if (cut_short) return *cut_short;
-  if (const size_t blocked = count(Status::kBlocked); blocked > 0) {
-    return counted(blocked, "check") + " could not run";
-  }
-  if (results.empty()) return "nothing ran: no check matches the level and the filter";
-  if (count(Status::kSkip) == results.size()) return "nothing ran: every check was skipped";
-  if (!something_ran()) return "nothing ran on a GPU: all but the passive checks were skipped";
-  return fmt::format("{} passed", counted(count(Status::kPass) + count(Status::kWarn), "check")) +
-         (count(Status::kWarn) > 0 ? fmt::format(", {} with a warning", count(Status::kWarn)) : "");
 }
 
 const Gpu* Run::find_gpu(int index) const {

@@ -33,6 +33,10 @@ class Run {
   std::string verdict_reason() const;
   bool finished() const { return finished_; }
   bool is_virtual() const { return start.virtual_node.has_value(); }
+  // Under --strict a warning is a failure.
+  Status judged(Status status) const;
+  Severity judged(Severity severity, Category category) const;
+
   const Gpu* find_gpu(int index) const;
   // The index of the latest result of this case; results.size() if it has none.
   size_t latest(const Case& which) const;
@@ -63,7 +67,6 @@ class Run {
   void add(const RunFinished& event);
 
   bool something_ran() const;
-  Status judged(Status status) const;
 
   uint64_t round_seed_ = 0;
   bool finished_ = false;

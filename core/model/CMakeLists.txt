@@ -1,2 +1,2 @@
 gpuqual_library(core_model)
-target_link_libraries(core_model PUBLIC core_base)
+target_link_libraries(core_model PUBLIC core_base PRIVATE PkgConfig::RE2)

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/model/finding_kind.hpp"
 #include "core/model/result.hpp"
 
 namespace gpuqual {
@@ -23,7 +24,7 @@ enum class Runtime {
 struct CheckSpec {
   std::string purpose;
   Level level = Level::kQuick;
-  std::string finding;  // the kind that a failure is reported as
+  FindingKind finding;  // what a failure is reported as, unless the check names another kind
   Scope scope = Scope::kGpu;
   Runtime runtime = Runtime::kStarted;
   std::optional<Xnack> only_xnack;
@@ -36,6 +37,11 @@ struct CheckSpec {
   std::string name;                   // Suite.Check; filled in on registration
 
   bool is_passive() const { return runtime == Runtime::kNever; }
+  // For a measurement that is out of bounds. Only a kind about speed has the right advice, since a
+  // slow sweep is no bad memory and a slow burn no heat.
+  const FindingKind& finding_of_speed(const FindingKind& otherwise) const {
+    return finding.category == Category::kSpeed ? finding : otherwise;
+  }
   double expected_seconds() const;
   // The XNACK modes in which it runs: both, on, off, first, or - for none.
   const char* modes_text() const;

@@ -8,14 +8,15 @@
 
 namespace gpuqual {
 
-GPUQUAL_JSON_FIELDS(RunStarted, schema, version, host, started, command, level, seed, strict,
-                    idle_seconds, virtual_node, virtual_arguments, burn_seconds, config, baseline)
+GPUQUAL_JSON_FIELDS(RunStarted, schema, version, host, started, command, level, filter, seed,
+                    strict, idle_seconds, virtual_node, virtual_arguments, burn_seconds, config,
+                    baseline)
 GPUQUAL_JSON_FIELDS(NodeSeen, gpus, amdgpu_parameters, kernel_command_line)
 GPUQUAL_JSON_FIELDS(VersionsSeen, versions)
 GPUQUAL_JSON_FIELDS(Planned, seed, cases)
 GPUQUAL_JSON_FIELDS(CheckStarted, check, gpu, xnack)
 GPUQUAL_JSON_FIELDS(StepStarted, check, gpu, xnack, step, planned_seconds)
-GPUQUAL_JSON_FIELDS(Overturned, check, gpu, xnack, status, message, repeat)
+GPUQUAL_JSON_FIELDS(Overturned, check, gpu, xnack, status, message, repeat, measurement)
 GPUQUAL_JSON_FIELDS(RunFinished, cut_short)
 
 namespace {
@@ -25,11 +26,6 @@ constexpr std::array kEventTypes = {"run_started",   "node",       "versions",  
                                     "check_started", "step",       "result",      "sample",
                                     "finding",       "overturned", "run_finished"};
 static_assert(kEventTypes.size() == std::variant_size_v<EventBody>);
-
-template <size_t... Index>
-EventBody empty_body(size_t type, std::index_sequence<Index...> /*unused*/) {
-  return std::array{EventBody(std::in_place_index<Index>)...}.at(type);
-}
 
 }  // namespace
 
@@ -41,7 +37,7 @@ void to_json(Json& json, const Event& object) {
 
 void from_json(const Json& json, Event& object) {
   const auto type = parse_name<size_t>(kEventTypes, json.at("type").get<std::string>(), "event");
-  object.body = empty_body(type, std::make_index_sequence<kEventTypes.size()>());
+  object.body = variant_at<EventBody>(type);
   // Other fields may fall back on a default; this one's default is a pass.
   if (std::holds_alternative<Result>(object.body) && !json.contains("status")) {
     throw std::invalid_argument("a result has no status");

@@ -18,6 +18,7 @@ struct RunStarted {
   std::string started;  // UTC, ISO 8601
   std::string command;
   Level level = Level::kQuick;
+  std::string filter;
   uint64_t seed = 0;
   bool strict = false;
   std::optional<double> idle_seconds;  // --idle
@@ -56,6 +57,7 @@ struct Overturned : Case {
   Status status = Status::kFail;
   std::string message;
   std::string repeat;
+  std::string measurement;  // the name of the one that is behind
 };
 
 struct RunFinished {

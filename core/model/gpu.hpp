@@ -14,11 +14,12 @@ namespace gpuqual {
 using TextMap = std::map<std::string, std::string>;
 
 constexpr const char* kHostEnd = "host";
+constexpr const char* kUnknownSku = "unknown";
 
 struct Gpu {
   int index = 0;    // rank in PCI order
   std::string pci;  // 0000:03:00.0
-  std::string sku = "unknown";
+  std::string sku = kUnknownSku;
   std::string gfx;  // gfx90a; sm_90 on NVIDIA
   int compute_units = 0;
   int xcds = 1;
@@ -48,6 +49,13 @@ struct Gpu {
   uint32_t kfd_id = 0;                // names it under /sys/class/kfd/kfd/proc
   int render_minor = 0;               // of /dev/dri/renderD*
 
+  // From its SKU's profile.
+  int dies = 1;                    // GPUs in its package as bought
+  std::optional<int> device_xcds;  // of all partitions together; none without a profile
+  bool shares_host_memory = false;
+
+  bool has_profile() const { return device_xcds.has_value(); }
+  bool is_whole_device() const { return xcds == device_xcds; }
   bool is_amd() const { return gfx.starts_with("gfx"); }
 
   // The PCI function that has its sysfs files. Later partitions' addresses are not on the bus.

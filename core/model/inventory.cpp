@@ -34,9 +34,9 @@ std::optional<std::string> rocr_name(const Gpu& gpu, const std::vector<Gpu>& all
 
 }  // namespace
 
-const char* AbsentGpu::finding_kind() const {
-  if (withheld) return "gpu-withheld";
-  return is_partition ? "missing-partition" : "missing-gpu";
+const FindingKind& AbsentGpu::finding_kind() const {
+  if (withheld) return kind::kGpuWithheld;
+  return is_partition ? kind::kMissingPartition : kind::kMissingGpu;
 }
 
 std::string AbsentGpu::describe() const {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <optional>
 #include <vector>
 
+#include "core/model/finding_kind.hpp"
 #include "core/model/gpu.hpp"
 
 namespace gpuqual {
@@ -24,13 +24,14 @@ struct AbsentGpu {
   int numbers = 1;            // that it keeps: one for each partition that it should have
 
   std::string describe() const;
-  const char* finding_kind() const;
+  const FindingKind& finding_kind() const;
 };
 
 struct Inventory {
   std::vector<Gpu> gpus;  // in PCI order
   std::vector<AbsentGpu> absent;
   std::optional<std::string> why_no_gpus;
+  bool driver_is_silent = false;  // it did not answer in time, which is then why there are none
   TextMap versions;
   TextMap amdgpu_parameters;
 
@@ -43,9 +44,6 @@ struct Inventory {
   // The ROCR_VISIBLE_DEVICES that shows just these GPUs; none if one cannot be named.
   std::optional<std::string> rocr_mask(const std::vector<Gpu>& shown) const;
 };
-
-// From KFD's topology and the PCI bus. It opens no device, and so wakes no GPU.
-Inventory read_amd_inventory(const std::filesystem::path& root = "/");
 
 GPUQUAL_DECLARE_JSON(AbsentGpu);
 GPUQUAL_DECLARE_JSON(Inventory);

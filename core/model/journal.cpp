@@ -10,10 +10,12 @@
 #include <utility>
 
 #include "core/base/bounded_json.hpp"
+#include "core/base/console_marks.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
-#include "core/base/plain_text.hpp"
 #include "core/base/text.hpp"
+#include "core/base/text_decoder.hpp"
+#include "core/model/journal_upgrade.hpp"
 
 namespace gpuqual {
 namespace {
@@ -89,7 +91,8 @@ class JournalReader {
     if (json.is_discarded() && may_be_torn) return;
     if (json.is_discarded()) throw std::runtime_error("this is not JSON");
     if (!started_) require_known_start(json);
-    const Event event = json.get<Event>();
+    Event event = json.get<Event>();
+    upgrade_event(event, json);
     if (std::exchange(started_, true) && std::holds_alternative<RunStarted>(event.body)) {
       throw std::runtime_error("a second run begins here; give each a folder of its own");
     }

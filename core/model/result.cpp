@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/enum_names.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual {
 
@@ -25,17 +26,53 @@ std::string describe(const Measurement& measurement) {
   return measurement.name + " " + number + (measurement.unit.empty() ? "" : " ") + measurement.unit;
 }
 
+std::optional<Better> Measurement::better() const {
+  if (ranking) return ranking->better;
+  if (floor) return Better::kHigher;
+  return ceiling ? std::optional(Better::kLower) : std::nullopt;
+}
+
+void Result::worsen(Status to, const std::string& why) {
+  constexpr size_t kLongestMessage = 4000;
+  if (to > status) {
+    message = trimmed(why + '\n' + message);
+    status = to;
+  } else if (message.size() < kLongestMessage) {
+    message = trimmed(message + '\n' + why);
+  }
+}
+
+void Result::leave_out(const std::string& part, const std::string& gap) {
+  notes[part] = gap;
+  gaps.insert(gap);
+}
+
 GPUQUAL_ENUM_NAMES(Status, "status", "pass", "skip", "warn", "blocked", "fail", "hang", "crash")
 GPUQUAL_ENUM_NAMES(Level, "level", "health", "quick", "standard", "soak")
 GPUQUAL_ENUM_NAMES(Xnack, "XNACK mode", "off", "on")
 GPUQUAL_JSON_FIELDS(Case, check, gpu, xnack)
 GPUQUAL_ENUM_NAMES(Better, "direction", "higher", "lower")
-GPUQUAL_JSON_FIELDS(Ranking, better, among_siblings, least_xnack_share)
+GPUQUAL_ENUM_NAMES(Steadiness, "steadiness", "steady", "by-slot", "shown-only")
+
+void to_json(Json& json, const Ranking& object) {
+  json = {{"better", object.better},
+          {"steadiness", object.steadiness},
+          {"among_siblings", object.steadiness == Steadiness::kSteady},
+          {"least_xnack_share", object.least_xnack_share}};
+}
+
+void from_json(const Json& json, Ranking& object) {
+  read_field(json, "better", object.better);
+  read_field(json, "steadiness", object.steadiness);
+  read_field(json, "least_xnack_share", object.least_xnack_share);
+}
+
+GPUQUAL_JSON_FIELDS(Link, from, to, both_ways)
 GPUQUAL_JSON_FIELDS(Measurement, name, value, unit, floor, floor_source, ranking, spread_percent,
-                    clock_mhz, ceiling, ceiling_source)
+                    clock_mhz, ceiling, ceiling_source, status, link)
 GPUQUAL_JSON_FIELDS(ThreadState, id, name, state, wait_channel)
 GPUQUAL_JSON_FIELDS(Evidence, threads, runtime_messages, kernel_log, ras_changes, telemetry)
 GPUQUAL_JSON_FIELDS(Result, check, gpu, xnack, status, message, seconds, seed, step, measurements,
-                    notes, telemetry, repeat, evidence)
+                    notes, telemetry, repeat, evidence, gaps)
 
 }  // namespace gpuqual

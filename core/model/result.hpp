@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,12 +35,29 @@ std::string attributed(const Case& which, const std::string& message);
 
 enum class Better { kHigher, kLower };
 
-// How a figure is held against the same figure elsewhere in the run.
+// What a measurement depends on besides the GPU, and so what it can be held against.
+enum class Steadiness {
+  kSteady,     // nothing: it is alike on all healthy GPUs of one kind
+  kBySlot,     // where the GPU sits, as host transfers and links do
+  kShownOnly,  // what else the host does; a run records it and does not judge it
+};
+
+// How a measurement is held against the same one elsewhere.
 struct Ranking {
   Better better = Better::kHigher;
-  bool among_siblings = true;  // only for figures that are alike on healthy GPUs of one kind
-  // With XNACK on, it warns below this share of the speed with XNACK off. 0 never warns.
-  double least_xnack_share = 0.8;
+  Steadiness steadiness = Steadiness::kSteady;
+  // For the report: with XNACK on, it warns below this share of the speed with XNACK off.
+  double least_xnack_share = 0;
+};
+
+// The GPUs between which a rate was measured.
+struct Link {
+  int from = 0;
+  std::optional<int> to;  // none: all its peers at once
+  bool both_ways = false;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
+  auto operator<=>(const Link&) const = default;
 };
 
 struct Measurement {
@@ -53,6 +71,14 @@ struct Measurement {
   std::optional<double> clock_mhz;       // the engine clock just after the last sample
   std::optional<double> ceiling;         // above this, the check fails
   std::optional<std::string> ceiling_source;
+  Status status = Status::kPass;  // what came of holding it to its limits and against its like
+  std::optional<Link> link;
+
+  // None for one that is only recorded.
+  std::optional<Better> better() const;
+  bool is_alike_on_siblings() const {
+    return ranking && ranking->steadiness == Steadiness::kSteady;
+  }
 };
 
 // "bandwidth 402.1 GB/s"
@@ -85,6 +111,12 @@ struct Result : Case {
   TelemetrySummary telemetry;
   std::optional<std::string> repeat;  // the command that runs this case again
   std::optional<Evidence> evidence;
+  std::set<std::string> gaps;  // the parts that it left out, for "Not covered"
+
+  // The status only ever gets worse. The worst reason stands first, since short reports show one.
+  void worsen(Status to, const std::string& why);
+  // A gap, with a note on the part that it concerns.
+  void leave_out(const std::string& part, const std::string& gap);
 };
 
 GPUQUAL_DECLARE_ENUM(Status);
@@ -92,7 +124,9 @@ GPUQUAL_DECLARE_ENUM(Level);
 GPUQUAL_DECLARE_ENUM(Xnack);
 GPUQUAL_DECLARE_ENUM(Better);
 GPUQUAL_DECLARE_JSON(Case);
+GPUQUAL_DECLARE_ENUM(Steadiness);
 GPUQUAL_DECLARE_JSON(Ranking);
+GPUQUAL_DECLARE_JSON(Link);
 GPUQUAL_DECLARE_JSON(Measurement);
 GPUQUAL_DECLARE_JSON(ThreadState);
 GPUQUAL_DECLARE_JSON(Evidence);

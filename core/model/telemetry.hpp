@@ -12,10 +12,21 @@ namespace gpuqual {
 // From shallowest to deepest.
 enum class SleepState { kNone, kLowClock, kDeepSleep, kRuntimeSuspend };
 
+namespace sensor {
+constexpr const char* kEngineClock = "sclk_mhz";
+constexpr const char* kMemoryClock = "mclk_mhz";
+constexpr const char* kPower = "power_w";
+constexpr const char* kTemperature = "temperature_c";
+constexpr const char* kMemoryTemperature = "memory_temperature_c";
+constexpr const char* kThermalMargin = "thermal_margin_c";
+constexpr const char* kBusy = "busy_percent";
+constexpr const char* kThermalThrottle = "thermal_throttle";  // 0 or 1
+constexpr const char* kPowerThrottle = "power_throttle";      // 0 or 1
+}  // namespace sensor
+
 struct Sample {
   int gpu = 0;
   double time = 0;  // seconds since the run began
-  // sclk_mhz, mclk_mhz, power_w, temperature_c, memory_temperature_c, busy_percent
   std::map<std::string, double> sensors;
   std::optional<SleepState> sleep_state;
 

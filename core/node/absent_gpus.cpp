@@ -6,7 +6,6 @@
 
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
-#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 namespace {
@@ -17,18 +16,20 @@ struct Gap {
 };
 
 // An old Radeon that drives the console is not a lost GPU.
-bool is_meant_for_compute(const sysfs::Path& device, int device_id,
-                          const std::vector<Gpu>& listed) {
+bool is_meant_for_compute(const sysfs::Path& device, int device_id, const std::vector<Gpu>& listed,
+                          const Profiles& profiles) {
   constexpr uint64_t kAcceleratorClass = 0x120000;
-  return is_known_device(device_id) || std::ranges::count(listed, device_id, &Gpu::device_id) > 0 ||
+  return is_known_device(device_id, profiles) ||
+         std::ranges::count(listed, device_id, &Gpu::device_id) > 0 ||
          read_number(device / "class") == kAcceleratorClass;
 }
 
 // A device that the driver has not taken shows no mode, and would have had that of its like.
-int numbers_kept(const sysfs::Path& device, int device_id, const std::vector<Gpu>& listed) {
+int numbers_kept(const sysfs::Path& device, int device_id, const std::vector<Gpu>& listed,
+                 const Profiles& profiles) {
   const auto like = std::ranges::find(listed, device_id, &Gpu::device_id);
   const int of_like = like == listed.end() ? 1 : partitions_due(*like, listed);
-  const Profile* profile = identify({.device_id = device_id});
+  const Profile* profile = identify({.device_id = device_id}, profiles);
   if (profile == nullptr) return of_like;
   return partitions_in_mode(read_partition_mode(device, "compute"), profile->xcds)
       .value_or(of_like);
@@ -47,7 +48,7 @@ Gap explain_absence(const sysfs::Path& device) {
 }
 
 void add_absent_devices(std::vector<Gap>& gaps, const std::vector<Gpu>& listed,
-                        const sysfs::Path& root) {
+                        const Profiles& profiles, const sysfs::Path& root) {
   constexpr uint64_t kAmdGpuVendor = 0x1002;
   for (const sysfs::Path& device : list_folder(root / "sys/bus/pci/devices")) {
     if (read_number(device / "vendor") != kAmdGpuVendor ||
@@ -55,9 +56,9 @@ void add_absent_devices(std::vector<Gap>& gaps, const std::vector<Gpu>& listed,
       continue;
     }
     const auto device_id = static_cast<int>(read_number(device / "device").value_or(0));
-    if (!is_meant_for_compute(device, device_id, listed)) continue;
+    if (!is_meant_for_compute(device, device_id, listed, profiles)) continue;
     gaps.push_back(explain_absence(device));
-    gaps.back().gpu.numbers = numbers_kept(device, device_id, listed);
+    gaps.back().gpu.numbers = numbers_kept(device, device_id, listed, profiles);
   }
 }
 
@@ -79,12 +80,13 @@ void add_absent_partitions(std::vector<Gap>& gaps, const std::vector<Gpu>& liste
 
 }  // namespace
 
-std::vector<AbsentGpu> find_absent_gpus(const KfdTopology& kfd, const sysfs::Path& root) {
+std::vector<AbsentGpu> find_absent_gpus(const KfdTopology& kfd, const Profiles& profiles,
+                                        const sysfs::Path& root) {
   std::vector<Gpu> listed;
   listed.reserve(kfd.gpus.size());
   for (const KfdGpu& each : kfd.gpus) listed.push_back(each.gpu);
   std::vector<Gap> gaps;
-  add_absent_devices(gaps, listed, root);
+  add_absent_devices(gaps, listed, profiles, root);
   add_absent_partitions(gaps, listed);
   std::ranges::sort(gaps, {}, [](const Gap& gap) { return gap.gpu.pci; });
 

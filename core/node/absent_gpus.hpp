@@ -3,10 +3,12 @@
 
 #include "core/model/inventory.hpp"
 #include "core/node/kfd_topology.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 
 // In PCI order, and not yet numbered.
-std::vector<AbsentGpu> find_absent_gpus(const KfdTopology& kfd, const sysfs::Path& root);
+std::vector<AbsentGpu> find_absent_gpus(const KfdTopology& kfd, const Profiles& profiles,
+                                        const sysfs::Path& root);
 
 }  // namespace gpuqual

@@ -1,17 +1,16 @@
-// Joins KFD's list of GPUs with the PCI bus and the SKU profiles.
+#include "core/node/amd_inventory.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/model/inventory.hpp"
 #include "core/node/absent_gpus.hpp"
 #include "core/node/device_access.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
-#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 namespace {
@@ -56,18 +55,6 @@ void describe_from_bus(Gpu& gpu, const Path& root) {
   read_firmware(gpu, device);
 }
 
-void describe_from_profile(Gpu& gpu) {
-  const Profile* profile = identify(gpu);
-  gpu.derived_profile = profile == nullptr;
-  if (profile == nullptr) return;
-  gpu.sku = profile->sku;
-  if (gpu.gfx.empty()) gpu.gfx = profile->gfx;  // old drivers do not say
-  gpu.virtual_function |= std::ranges::count(profile->virtual_function_ids, gpu.device_id) > 0;
-  if (gpu.compute_partition.empty() && profile->xcds > 1) {
-    gpu.compute_partition = mode_with(gpu.xcds, profile->xcds);
-  }
-}
-
 void number_in_pci_order(Inventory& inventory) {
   std::map<std::string, std::pair<int*, int>> by_address;
   for (Gpu& gpu : inventory.gpus) by_address[gpu.pci] = {&gpu.index, 1};
@@ -92,7 +79,7 @@ const Gpu* die_by_links(const Gpu& die, const std::vector<Gpu*>& dies) {
 void pair_dies(Inventory& inventory) {
   std::vector<Gpu*> dies;
   for (Gpu& gpu : inventory.gpus) {
-    if (profile_of(gpu).dies == 2) dies.push_back(&gpu);
+    if (gpu.dies == 2) dies.push_back(&gpu);
   }
   for (size_t i = 0; i < dies.size(); ++i) {
     Gpu& die = *dies[i];
@@ -134,15 +121,15 @@ std::string explain_no_gpus(const Inventory& inventory, const Path& root) {
 
 }  // namespace
 
-Inventory read_amd_inventory(const Path& root) {
+Inventory read_amd_inventory(const Profiles& profiles, const Path& root) {
   KfdTopology kfd = read_kfd_topology(root / kKfdNodes);
   for (KfdGpu& listed : kfd.gpus) {
     describe_from_bus(listed.gpu, root);
-    describe_from_profile(listed.gpu);
+    apply_profile(listed.gpu, profiles);
   }
 
   Inventory inventory;
-  inventory.absent = find_absent_gpus(kfd, root);
+  inventory.absent = find_absent_gpus(kfd, profiles, root);
   for (const auto& [gpu, render_minor, host_link] : kfd.gpus) {
     auto problem = why_no_access("/dev/kfd", root);
     if (!problem) problem = why_no_access(fmt::format("/dev/dri/renderD{}", render_minor), root);

@@ -5,7 +5,7 @@
 #include "core/base/text.hpp"
 #include "core/node/pcie.hpp"
 #include "core/node/retired_pages.hpp"
-#include "core/profiles/profile.hpp"
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 namespace {
@@ -84,21 +84,20 @@ ErrorCounts read_aer_counters(const Gpu& gpu, const sysfs::Path& root) {
 // Vega 10 has no counters, the host of a virtual function may keep them, and the memory of an APU
 // is the CPU's to watch.
 bool should_count_ecc(const Gpu& gpu) {
-  if (!gpu.is_amd() || gpu.derived_profile || gpu.virtual_function) return false;
-  const Profile* profile = identify(gpu);
-  return profile != nullptr && !profile->shares_host_memory && gpu.gfx != "gfx900";
+  return gpu.has_profile() && !gpu.virtual_function && !gpu.shares_host_memory &&
+         architecture_of(gpu.gfx).counts_ecc;
 }
 
 CounterMeaning meaning_of_counter(const std::string& name) {
   const bool corrected = name.ends_with(".correctable");
-  if (name == kReplayCounter) return {"pcie-replays", Severity::kWarn, true};
-  if (name == kRetiredPageCounter) return {"bad-page", Severity::kWarn};
+  if (name == kReplayCounter) return {kind::kPcieReplays, Severity::kWarn, true};
+  if (name == kRetiredPageCounter) return {kind::kBadPage, Severity::kWarn};
   if (is_pcie_counter(name)) {
-    return {"pcie-aer", corrected ? Severity::kWarn : Severity::kFail, corrected};
+    return {kind::kPcieAer, corrected ? Severity::kWarn : Severity::kFail, corrected};
   }
-  if (corrected) return {"ras-correctable", Severity::kWarn};
+  if (corrected) return {kind::kRasCorrectable, Severity::kWarn};
   // A deferred error has spoilt data that nothing has used yet.
-  return {"ras-uncorrectable", name.ends_with(".deferred") ? Severity::kWarn : Severity::kFail};
+  return {kind::kRasUncorrectable, name.ends_with(".deferred") ? Severity::kWarn : Severity::kFail};
 }
 
 bool is_pcie_counter(const std::string& name) {

@@ -31,7 +31,7 @@ bool should_count_ecc(const Gpu& gpu);
 
 // What it means when a counter rises.
 struct CounterMeaning {
-  const char* finding;
+  const FindingKind& finding;
   Severity severity;
   bool judged_by_rate = false;  // only above kMostLinkErrorsPerMinute
 };

@@ -6,18 +6,17 @@
 
 #include "core/base/text.hpp"
 #include "core/node/pcie_links.hpp"
-#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 namespace {
 
 constexpr const char* kNotKnown = "unknown";
 
-std::string profile_text(const Gpu& gpu) {
+std::string profile_text(const Gpu& gpu, const Profiles& profiles) {
   return fmt::format("device {:#06x}, revision {:#04x}{}; {}", gpu.device_id, gpu.revision,
                      gpu.virtual_function ? ", a virtual function" : "",
                      gpu.derived_profile ? "derived: " + describe_derived_profile(gpu)
-                                         : "from " + profile_of(gpu).source);
+                                         : "from " + profile_of(gpu, profiles).source);
 }
 
 std::string partition_text(const Gpu& gpu) {
@@ -58,13 +57,14 @@ std::string host_text(const Gpu& gpu) {
 
 }  // namespace
 
-Facts facts_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& root) {
+Facts facts_of(const Gpu& gpu, const Inventory& node, const Profiles& profiles,
+               const sysfs::Path& root) {
   if (!gpu.is_amd()) return {};
   Facts facts;
   if (!gpu.compute_partition.empty()) facts.emplace_back("partition", partition_text(gpu));
   if (!is_first_listed(gpu, node.gpus)) return facts;
-  facts.emplace_back("profile", profile_text(gpu));
-  if (profile_of(gpu).dies > 1) facts.emplace_back("package", gpu.package);
+  facts.emplace_back("profile", profile_text(gpu, profiles));
+  if (gpu.dies > 1) facts.emplace_back("package", gpu.package);
   facts.emplace_back("PCIe", pcie_text(read_pcie_path(gpu, root)));
   facts.emplace_back("xGMI", xgmi_text(gpu, node));
   facts.emplace_back("host", host_text(gpu));

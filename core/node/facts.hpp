@@ -3,6 +3,7 @@
 
 #include "core/model/inventory.hpp"
 #include "core/node/sysfs.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 
@@ -10,6 +11,7 @@ namespace gpuqual {
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
 // Those of a whole device stand with its first partition only. None for an NVIDIA GPU.
-Facts facts_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& root = "/");
+Facts facts_of(const Gpu& gpu, const Inventory& node, const Profiles& profiles,
+               const sysfs::Path& root = "/");
 
 }  // namespace gpuqual

@@ -4,7 +4,6 @@
 
 #include "core/model/pci_address.hpp"
 #include "core/node/pcie.hpp"
-#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 
@@ -13,18 +12,9 @@ std::string read_partition_mode(const sysfs::Path& device, const std::string& ki
   return mode == "UNKNOWN" ? "" : mode;
 }
 
-std::string mode_with(int xcds, int device_xcds) {
-  for (const char* mode : {"SPX", "CPX", "DPX", "TPX", "QPX"}) {
-    if (xcds * partitions_in_mode(mode, device_xcds).value_or(0) == device_xcds) return mode;
-  }
-  return "";
-}
-
 int partitions_due(const Gpu& gpu, const std::vector<Gpu>& all) {
   if (gpu.virtual_function) return 1;
-  if (const Profile* profile = identify(gpu); profile != nullptr && profile->xcds > 1) {
-    return std::max(profile->xcds / gpu.xcds, 1);
-  }
+  if (gpu.device_xcds > 1) return std::max(*gpu.device_xcds / gpu.xcds, 1);
   // Without a profile, only its like can tell how many XCDs it has.
   int most = 1;
   for (const Gpu& other : all) {

@@ -9,9 +9,6 @@ namespace gpuqual {
 // `kind` is "compute" or "memory". Empty where the device has no mode, or cannot tell it.
 std::string read_partition_mode(const sysfs::Path& device, const std::string& kind);
 
-// The compute mode that gives each partition `xcds`; empty if there is none.
-std::string mode_with(int xcds, int device_xcds);
-
 // How many GPUs the device of `gpu` should add to `all`. A guest may rightly have been given one.
 int partitions_due(const Gpu& gpu, const std::vector<Gpu>& all);
 

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "core/base/text.hpp"
-#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 namespace {
@@ -36,7 +35,7 @@ PcieLink read_pcie_link(const sysfs::Path& upper, const sysfs::Path& lower) {
 }  // namespace
 
 bool is_on_host_fabric(const Gpu& gpu) {
-  return gpu.xgmi_gbs.contains(kHostEnd) || profile_of(gpu).shares_host_memory;
+  return gpu.xgmi_gbs.contains(kHostEnd) || gpu.shares_host_memory;
 }
 
 bool is_in_guest(const Gpu& gpu, const sysfs::Path& root) {

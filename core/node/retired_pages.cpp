@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/node/driver_version.hpp"
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 
@@ -21,7 +22,7 @@ std::optional<RetiredPages> read_retired_pages(const Gpu& gpu, const sysfs::Path
 // The driver goes by the version of the security processor, and not by the product.
 std::optional<int64_t> reserved_rows_threshold(const Gpu& gpu, const sysfs::Path& root) {
   constexpr int64_t kPagesInRow = 16;
-  if (!gpu.gfx.starts_with("gfx9") || gpu.gfx < "gfx90a") return std::nullopt;
+  if (!architecture_of(gpu.gfx).retires_pages_by_rows) return std::nullopt;
   const sysfs::Path processor =
       sysfs::pci_device(gpu.device_pci(), root) / "ip_discovery/die/0/MP0/0";
   const auto part = [&](const char* name) { return read_number(processor / name); };

@@ -1,3 +1,3 @@
 gpuqual_library(core_profiles)
-target_link_libraries(core_profiles PUBLIC core_model core_judge)
-gpuqual_embed(core_profiles skus.toml)
+target_link_libraries(core_profiles PUBLIC core_model)
+gpuqual_embed(core_profiles architectures.toml skus.toml)

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 namespace {
@@ -28,20 +30,43 @@ int expected_compute_units(const Gpu& gpu, const Profile& profile) {
   return static_cast<int>(std::lround(profile.compute_units * profile.share_of(gpu)));
 }
 
+// The compute mode that gives each partition `xcds`; empty if there is none.
+std::string mode_with(int xcds, int device_xcds) {
+  for (const char* mode : {"SPX", "CPX", "DPX", "TPX", "QPX"}) {
+    if (xcds * partitions_in_mode(mode, device_xcds).value_or(0) == device_xcds) return mode;
+  }
+  return "";
+}
+
 }  // namespace
 
-const Profile* identify(const Gpu& gpu) {
+const Profile* identify(const Gpu& gpu, const Profiles& profiles) {
   const auto distance = [&](const Profile& profile) {
     return std::pair(std::abs(expected_compute_units(gpu, profile) - gpu.compute_units),
                      !has_full_memory(gpu, profile));
   };
   const Profile* best = nullptr;
-  for (const Profile& profile : profiles()) {
+  for (const Profile& profile : profiles) {
     if (!has(profile.device_ids, gpu.device_id)) continue;
     if (!profile.revisions.empty() && !has(profile.revisions, gpu.revision)) continue;
     if (best == nullptr || distance(profile) < distance(*best)) best = &profile;
   }
   return best;
+}
+
+void apply_profile(Gpu& gpu, const Profiles& profiles) {
+  const Profile* profile = identify(gpu, profiles);
+  gpu.derived_profile = profile == nullptr;
+  if (profile == nullptr) return;
+  gpu.sku = profile->sku;
+  gpu.dies = profile->dies;
+  gpu.device_xcds = profile->xcds;
+  gpu.shares_host_memory = profile->shares_host_memory;
+  if (gpu.gfx.empty()) gpu.gfx = profile->gfx;  // old drivers do not say
+  gpu.virtual_function |= has(profile->virtual_function_ids, gpu.device_id);
+  if (gpu.compute_partition.empty() && profile->xcds > 1) {
+    gpu.compute_partition = mode_with(gpu.xcds, profile->xcds);
+  }
 }
 
 Profile derived_profile(const Gpu& gpu) {
@@ -54,8 +79,7 @@ Profile derived_profile(const Gpu& gpu) {
                   .compute_units = gpu.compute_units * partitions,
                   .memory_gib = {static_cast<int>(std::ceil(gib_of(gpu)))},
                   .source = "its architecture, and the driver's figures"};
-  // The clock that the driver gives for HBM3 is half of the one that the data follows.
-  const int transfers_per_clock = gpu.gfx == "gfx942" || gpu.gfx == "gfx950" ? 4 : 2;
+  const int transfers_per_clock = architecture_of(gpu.gfx).memory_transfers_per_clock.value_or(0);
   const double gbs = 1e-3 * transfers_per_clock * gpu.memory_clock_mhz * gpu.memory_bus_bits / 8;
   if (gbs > 0) profile.bandwidth_gbs = gbs;
   return profile;
@@ -71,13 +95,13 @@ std::string describe_derived_profile(const Gpu& gpu) {
                      gpu.max_clock_mhz, gib_of(gpu), rate);
 }
 
-Profile profile_of(const Gpu& gpu) {
-  const Profile* known = identify(gpu);
+Profile profile_of(const Gpu& gpu, const Profiles& profiles) {
+  const Profile* known = identify(gpu, profiles);
   return known != nullptr ? *known : derived_profile(gpu);
 }
 
-bool is_known_device(uint64_t device_id) {
-  return std::any_of(profiles().begin(), profiles().end(), [&](const Profile& profile) {
+bool is_known_device(uint64_t device_id, const Profiles& profiles) {
+  return std::any_of(profiles.begin(), profiles.end(), [&](const Profile& profile) {
     return has(profile.device_ids, static_cast<int>(device_id));
   });
 }
@@ -98,7 +122,7 @@ std::vector<std::string> differences(const Gpu& gpu, const Profile& profile) {
   return found;
 }
 
-NodeName NodeName::parse(const std::string& text) {
+NodeName NodeName::parse(const std::string& text, const Profiles& profiles) {
   std::string sku = lower_case(trimmed(text));
   uint64_t packages = 1;
   const size_t times = sku.find('x');
@@ -107,9 +131,9 @@ NodeName NodeName::parse(const std::string& text) {
     sku.erase(0, times + 1);
   }
   std::vector<std::string> choices;
-  for (const Profile& profile : profiles()) {
+  for (const Profile& profile : profiles) {
     if (profile.sku == sku && packages >= 1 && packages <= 1024) {
-      return {static_cast<int>(packages), &profile};
+      return {static_cast<int>(packages), profile};
     }
     choices.push_back(profile.sku);
   }
@@ -121,19 +145,23 @@ NodeName NodeName::parse(const std::string& text) {
 std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) const {
   std::map<std::string, double> packages_by_sku;
   for (const Gpu& gpu : gpus) {
-    const Profile* known = identify(gpu);
-    packages_by_sku[gpu.sku] += known == nullptr ? 1 : known->share_of(gpu) / known->dies;
+    packages_by_sku[gpu.sku] += 1.0 * gpu.xcds / gpu.device_xcds.value_or(gpu.xcds) / gpu.dies;
   }
   std::vector<std::string> found;
-  bool same = packages_by_sku.contains(profile->sku);
+  bool same = packages_by_sku.contains(profile.sku);
   for (const auto& [sku, count] : packages_by_sku) {
     found.push_back(fmt::format("{:g}x{}", count, sku));
     // A display GPU beside the accelerators does not change what node this is.
-    if (sku != "unknown") same = same && sku == profile->sku && std::abs(count - packages) < 1e-6;
+    if (sku != kUnknownSku) same = same && sku == profile.sku && std::abs(count - packages) < 1e-6;
   }
   if (same) return std::nullopt;
-  return fmt::format("expected {}x{}, found {}", packages, profile->sku,
+  return fmt::format("expected {}x{}, found {}", packages, profile.sku,
                      found.empty() ? "no GPU" : join(found, " and "));
 }
+
+GPUQUAL_JSON_FIELDS(Profile, sku, gfx, device_ids, revisions, dies, xcds, compute_units, memory_gib,
+                    shares_host_memory, bandwidth_gbs, source, stream_floors, floors_source,
+                    virtual_function_ids, xgmi_required, peer_floor_one_way, peer_floor_both_ways,
+                    site_sources)
 
 }  // namespace gpuqual

@@ -25,14 +25,25 @@ struct Profile {
   std::vector<int> virtual_function_ids;  // those of `device_ids` that SR-IOV guests see
   bool xgmi_required = false;             // wired on the board, as opposed to an optional bridge
 
+  std::optional<double> peer_floor_one_way;  // also from `floors_source`
+  std::optional<double> peer_floor_both_ways;
+  TextMap site_sources;  // the keys that a site has set, such as "stream_floors.copy", and where
+
   // The part of the whole GPU that `gpu` is: less than 1 for a partition.
   double share_of(const Gpu& gpu) const { return static_cast<double>(gpu.xcds) / xcds; }
 };
 
-const std::vector<Profile>& profiles();
+GPUQUAL_DECLARE_JSON(Profile);
+
+// Those in force: the built-in ones, with a site's changes.
+using Profiles = std::vector<Profile>;
+
+const Profiles& built_in_profiles();
 
 // Never by name: drivers disagree on names, and MI250 and MI250X share one. Null if unknown.
-const Profile* identify(const Gpu& gpu);
+const Profile* identify(const Gpu& gpu, const Profiles& profiles);
+// Fills in the fields of `gpu` that follow from its SKU.
+void apply_profile(Gpu& gpu, const Profiles& profiles);
 
 // What follows from the architecture and the driver's figures, for a GPU that has no profile.
 Profile derived_profile(const Gpu& gpu);
@@ -41,9 +52,9 @@ Profile derived_profile(const Gpu& gpu);
 std::string describe_derived_profile(const Gpu& gpu);
 
 // The SKU's, or else the derived one.
-Profile profile_of(const Gpu& gpu);
+Profile profile_of(const Gpu& gpu, const Profiles& profiles);
 
-bool is_known_device(uint64_t device_id);
+bool is_known_device(uint64_t device_id, const Profiles& profiles);
 
 // How `gpu` differs from its profile; empty if it does not.
 std::vector<std::string> differences(const Gpu& gpu, const Profile& profile);
@@ -51,10 +62,10 @@ std::vector<std::string> differences(const Gpu& gpu, const Profile& profile);
 // A node as people name it: [Nx]SKU, N counting packages.
 struct NodeName {
   int packages = 1;
-  const Profile* profile = nullptr;
+  Profile profile;
 
   // Throws std::invalid_argument, with the choices.
-  static NodeName parse(const std::string& text);
+  static NodeName parse(const std::string& text, const Profiles& profiles);
 
   // How `gpus` differ from this node, if they do.
   std::optional<std::string> mismatch(const std::vector<Gpu>& gpus) const;

@@ -1,7 +1,6 @@
 #include "core/profiles/profile_table.hpp"
 
 #include "core/base/text.hpp"
-#include "core/judge/site/site.hpp"
 
 namespace gpuqual {
 namespace {
@@ -61,28 +60,27 @@ void read_profile(const Table& table, Profile& profile) {
   }
 }
 
-const std::vector<Profile>& built_in_profiles() {
-  static const std::vector<Profile> all = [] {
+const Profiles& built_in_profiles() {
+  static const Profiles all = [] {
     std::vector<std::string> keys = profile_keys();
-    keys.emplace_back("floors_source");
-    std::vector<Profile> list;
+    keys.insert(keys.end(), {"floors_source", "peer_floor_one_way", "peer_floor_both_ways"});
+    Profiles list;
     const Table file = Table::parse({"skus.toml", std::string(kSkusToml)});
     for (const std::string& sku : file.keys()) {
       const Table table = *file.table(sku);
       table.allow_only(keys);
       table.require(required_profile_keys());
-      list.push_back({.sku = sku,
-                      .source = table.text("source").value(),
-                      .floors_source = table.text("floors_source").value_or("")});
+      list.push_back(
+          {.sku = sku,
+           .source = table.text("source").value(),
+           .floors_source = table.text("floors_source").value_or(""),
+           .peer_floor_one_way = table.number("peer_floor_one_way", kBandwidthsGbs),
+           .peer_floor_both_ways = table.number("peer_floor_both_ways", kBandwidthsGbs)});
       read_profile(table, list.back());
     }
     return list;
   }();
   return all;
-}
-
-const std::vector<Profile>& profiles() {
-  return site().config ? site().config->profiles : built_in_profiles();
 }
 
 }  // namespace gpuqual

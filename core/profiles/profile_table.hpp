@@ -6,8 +6,6 @@
 
 namespace gpuqual {
 
-const std::vector<Profile>& built_in_profiles();
-
 std::vector<std::string> profile_keys();
 std::vector<std::string> required_profile_keys();
 

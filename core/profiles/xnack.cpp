@@ -2,14 +2,17 @@
 
 #include <fmt/core.h>
 
+#include "core/profiles/architecture.hpp"
+
 namespace gpuqual {
 
 std::optional<std::string> why_no_xnack(const Gpu& gpu, const Inventory& node) {
-  if (!gpu.gfx.starts_with("gfx9")) return gpu.gfx + " has no XNACK";
-  if (gpu.gfx == "gfx90a" && gpu.virtual_function) {
-    return "the driver keeps XNACK off on a virtual function of gfx90a";
+  const XnackChoice choice = architecture_of(gpu.gfx).xnack;
+  if (choice == XnackChoice::kNone) return gpu.gfx + " has no XNACK that gpuqual knows of";
+  if (choice == XnackChoice::kByProcessButNotInGuests && gpu.virtual_function) {
+    return "the driver keeps XNACK off on a virtual function of " + gpu.gfx;
   }
-  const bool chosen_at_boot = gpu.gfx < "gfx90a";
+  const bool chosen_at_boot = choice == XnackChoice::kAtBoot;
   const auto noretry = node.amdgpu_parameters.find("noretry");
   if (chosen_at_boot && (noretry == node.amdgpu_parameters.end() || noretry->second != "0")) {
     return "on " + gpu.gfx + ", XNACK on needs the kernel parameter amdgpu.noretry=0 and a reboot";

@@ -1,4 +1,4 @@
-// Which GPUs can run with XNACK on, after the driver's kfd_process_xnack_mode().
+// Which GPUs can run with XNACK on.
 #pragma once
 
 #include "core/model/inventory.hpp"

@@ -19,7 +19,7 @@ constexpr std::string_view kUsage =
     "                     [--driver KEY=VALUE]... [--partition MODE] -- COMMAND...\n"
     "       gpuqual-vnode --list-faults";
 
-struct Request {
+struct LaunchArguments {
   std::string reply;  // if set, it is printed and nothing is run
   std::optional<std::string> node;
   std::vector<std::string> faults;
@@ -40,8 +40,8 @@ struct Request {
   throw std::invalid_argument(fmt::format("{}\n{}", problem, kUsage));
 }
 
-Request read_arguments(char* const* next) {
-  Request request;
+LaunchArguments read_arguments(char* const* next) {
+  LaunchArguments request;
   while (*next && !request.command) {
     const std::string word = *next++;
     const std::string option = word.substr(0, word.find('='));
@@ -87,7 +87,7 @@ std::string preload_list(const std::string& directory) {
 }
 
 /// Returns the command's wait status.
-int run_on_node(const Request& request) {
+int run_on_node(const LaunchArguments& request) {
   const NodeConfig config = parse_node(*request.node, request.parameters, request.faults);
   const CommandRunner runner;
   const NodeDirectory directory;
@@ -112,7 +112,7 @@ int run_on_node(const Request& request) {
 
 int main(int /*count*/, char** arguments) try {
   using namespace gpuqual::vnode;
-  const Request request = read_arguments(arguments + 1);
+  const LaunchArguments request = read_arguments(arguments + 1);
   if (request.reply.empty()) exit_like(run_on_node(request));
   fmt::print("{}", request.reply);
   return 0;

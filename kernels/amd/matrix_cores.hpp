@@ -4,21 +4,12 @@
 // and B, as consecutive elements in one word, and four sums in column L % 16 of the tile.
 #pragma once
 
-#include <string_view>
-
 #include "kernels/number_type.hpp"
 
 namespace gpuqual::kernels {
 
+// Numbered by generation.
 enum class MatrixCores { kNone, kCdna1, kCdna2, kCdna3, kCdna4 };
-
-constexpr MatrixCores matrix_cores_of(std::string_view gfx) {
-  if (gfx == "gfx908") return MatrixCores::kCdna1;
-  if (gfx == "gfx90a") return MatrixCores::kCdna2;
-  if (gfx == "gfx942") return MatrixCores::kCdna3;
-  if (gfx == "gfx950") return MatrixCores::kCdna4;
-  return MatrixCores::kNone;
-}
 
 constexpr unsigned kMfmaSide = 16;
 constexpr unsigned kMfmaParts = 4;

@@ -10,9 +10,15 @@
 namespace gpuqual {
 namespace {
 
-std::string request_line(int64_t id, const std::string& op, std::optional<int> gpu,
-                         const Json& arguments) {
-  return dump({{"id", id}, {"op", op}, {"gpu", gpu}, {"arguments", arguments}});
+template <class... Requests>
+bool is_any_of(const MonitorRequest& request) {
+  return (std::holds_alternative<Requests>(request) || ...);
+}
+
+// A new monitor is not asked these again, since the old one may have done half of the work.
+bool changes_power(const MonitorRequest& request) {
+  return is_any_of<request::TakePower, request::SetPower, request::ReleasePower,
+                   request::RecoverPower>(request);
 }
 
 }  // namespace
@@ -20,28 +26,33 @@ std::string request_line(int64_t id, const std::string& op, std::optional<int> g
 MonitorLink::MonitorLink() { start(); }
 
 void MonitorLink::start() {
-  monitor_ = std::make_unique<Child>(std::vector{sibling_program("gpuqual-monitor").string()});
+  monitor_ = std::make_unique<Child>(std::vector{gpuqual_program("gpuqual-monitor").string()});
   channel_ = &monitor_->channel();
 }
 
-void MonitorLink::post(const std::string& op, std::optional<int> gpu, const Json& arguments,
-                       OnReply on_reply) {
-  ++next_id_;
-  if (op == "take-power") {
+// False for a request that needs a lease which was lost with an earlier monitor.
+bool MonitorLink::follow_state(std::optional<int> gpu, const MonitorRequest& request) {
+  if (!gpu) return true;
+  if (const auto* set = std::get_if<request::SetQuiet>(&request)) {
+    quiet_.erase(*gpu);
+    if (set->quiet) quiet_.insert(*gpu);
+  } else if (is_any_of<request::TakePower>(request)) {
     leased_.insert(*gpu);
     lost_leases_.erase(*gpu);
-  } else if (op == "quiet" && arguments == true) {
-    quiet_.insert(*gpu);
-  } else if (op == "quiet") {
-    quiet_.erase(*gpu);
-  } else if (op.ends_with("-power") && gpu && lost_leases_.contains(*gpu)) {
-    return on_reply({{"id", next_id_}, {"error", "gpuqual-monitor ended while it held the GPU"}});
-  } else if (op == "release-power") {
+  } else if (changes_power(request) && lost_leases_.contains(*gpu)) {
+    return false;
+  } else if (is_any_of<request::ReleasePower>(request)) {
     leased_.erase(*gpu);
   }
-  const Request& request =
-      pending_[next_id_] = {op, request_line(next_id_, op, gpu, arguments), std::move(on_reply)};
-  channel_->write_line(request.line);
+  return true;
+}
+
+void MonitorLink::forward(std::optional<int> gpu, const MonitorRequest& request, OnLine on_line) {
+  const RequestLine line{++next_id_, gpu, request};
+  if (!follow_state(gpu, request))
+    return on_line({{"error", "gpuqual-monitor ended while it held the GPU"}});
+  pending_[line.id] = {line, std::move(on_line)};
+  channel_->write_line(dump(line));
 }
 
 void MonitorLink::keep_alive(const Inventory& node, int times,
@@ -68,8 +79,8 @@ void MonitorLink::restart() {
   }
   last_words_.clear();
   lost_leases_.merge(leased_);
-  channel_->write_line(request_line(0, "adopt", std::nullopt, node_));
-  for (const int gpu : quiet_) channel_->write_line(request_line(0, "quiet", gpu, true));
+  post(std::nullopt, request::AdoptInventory{.node = node_});
+  for (const int gpu : std::set(quiet_)) post(gpu, request::SetQuiet{.quiet = true});
   on_restart_(how);
 }
 
@@ -92,7 +103,7 @@ void MonitorLink::receive(Seconds patience) {
     // It died in mid-line, or a library wrote to the wrong descriptor.
     if (!reply.contains("id") || !reply["id"].is_number_integer()) continue;
     auto request = pending_.extract(reply.at("id").get<int64_t>());
-    if (request) request.mapped().on_reply(reply);
+    if (request) request.mapped().on_line(reply);
   }
   collect_output();
   if (!channel_->ended()) return;
@@ -100,33 +111,33 @@ void MonitorLink::receive(Seconds patience) {
   auto unanswered = std::exchange(pending_, {});
   if (restarts_left_ > 0) restart();
   for (auto& [id, request] : unanswered) {
-    if (!channel_->ended() && !request.op.ends_with("-power")) {
-      channel_->write_line(request.line);
+    if (!channel_->ended() && !changes_power(request.line.request)) {
+      channel_->write_line(dump(request.line));
       pending_[id] = std::move(request);
     } else {
-      request.on_reply({{"id", id}, {"error", error}});
+      request.on_line({{"error", error}});
     }
   }
 }
 
-Json MonitorLink::call(const std::string& op, std::optional<int> gpu, const Json& arguments,
-                       Seconds patience) {
+Json MonitorLink::await_value(std::optional<int> gpu, const MonitorRequest& request,
+                              Seconds patience) {
   Json reply;
-  post(op, gpu, arguments, [&reply](const Json& arrived) { reply = arrived; });
+  forward(gpu, request, [&reply](const Json& arrived) { reply = arrived; });
   const int64_t id = next_id_;
   for (const auto began = Clock::now(); reply.is_null(); receive(patience - since(began))) {
     if (since(began) < patience) continue;
     pending_.erase(id);
     throw MonitorTimeout(fmt::format("the management library gave no answer to '{}' within {:g} s",
-                                     op, patience.count()));
+                                     name_of(request), patience.count()));
   }
   if (reply.contains("error")) throw MonitorError(reply["error"].get<std::string>());
   return reply.at("value");
 }
 
 // NVML can take many seconds to start on a node with several GPUs.
-Inventory MonitorLink::inventory() { return call("inventory", std::nullopt, nullptr, 30s); }
-
-Sample MonitorLink::sample(const Gpu& gpu) { return call("sample", gpu.index, nullptr); }
+Inventory MonitorLink::inventory(const Profiles& profiles) {
+  return call(std::nullopt, request::ReadInventory{.profiles = profiles}, 30s);
+}
 
 }  // namespace gpuqual

@@ -1,8 +1,5 @@
 // Requests to gpuqual-monitor. A check's requests go through the supervisor, which has the run's
 // only monitor: a second one would block on the locks of a GPU that hangs the first.
-//
-//   {"id": 7, "op": "sample", "gpu": 0, "arguments": null}
-//   {"id": 7, "value": {...}}   or   {"id": 7, "error": "..."}
 #pragma once
 
 #include <functional>
@@ -11,8 +8,8 @@
 #include <stdexcept>
 
 #include "core/base/child.hpp"
-#include "core/model/inventory.hpp"
-#include "core/model/telemetry.hpp"
+#include "core/base/json.hpp"
+#include "monitor/client/protocol.hpp"
 
 namespace gpuqual {
 
@@ -29,9 +26,15 @@ struct MonitorTimeout : MonitorError {
   using MonitorError::MonitorError;
 };
 
+template <class Reply>
+struct Answer {
+  std::optional<Reply> value;
+  std::string error;  // why there is none
+};
+
 class MonitorLink {
  public:
-  using OnReply = std::function<void(const Json& reply)>;
+  using OnLine = std::function<void(const Json& answer)>;
 
   // Starts a monitor.
   MonitorLink();
@@ -39,13 +42,27 @@ class MonitorLink {
   explicit MonitorLink(LineStream& channel) : channel_(&channel) {}
 
   // Waits for the value. Throws MonitorError.
-  Json call(const std::string& op, std::optional<int> gpu, const Json& arguments,
-            Seconds patience = kMonitorPatience);
-  Inventory inventory();
-  Sample sample(const Gpu& gpu);
+  template <class Request>
+  typename Request::Reply call(std::optional<int> gpu, const Request& request,
+                               Seconds patience = kMonitorPatience) {
+    return await_value(gpu, request, patience).template get<typename Request::Reply>();
+  }
 
-  // Returns at once; a later receive() calls `on_reply`, with an error if the monitor is gone.
-  void post(const std::string& op, std::optional<int> gpu, const Json& arguments, OnReply on_reply);
+  Inventory inventory(const Profiles& profiles);
+  Sample sample(const Gpu& gpu) { return call(gpu.index, request::ReadSensors()); }
+
+  // Returns at once; a later receive() calls `on_answer`, with an error if the monitor is gone.
+  template <class Request>
+  void post(std::optional<int> gpu, const Request& request,
+            std::function<void(const Answer<typename Request::Reply>&)> on_answer = {}) {
+    forward(gpu, request, [on_answer](const Json& line) {
+      Answer<typename Request::Reply> answer{.error = line.value("error", "")};
+      if (line.contains("value")) line["value"].get_to(answer.value.emplace());
+      if (on_answer) on_answer(answer);
+    });
+  }
+  // The same for one who only passes the request and its answer on.
+  void forward(std::optional<int> gpu, const MonitorRequest& request, OnLine on_line);
   void receive(Seconds patience = {});
 
   // From now on a monitor that ends is replaced, up to `times`, and readings are asked for again.
@@ -61,12 +78,13 @@ class MonitorLink {
   LineStream& channel() { return *channel_; }
 
  private:
-  struct Request {
-    std::string op;
-    std::string line;
-    OnReply on_reply;
+  struct Pending {
+    RequestLine line;
+    OnLine on_line;
   };
 
+  Json await_value(std::optional<int> gpu, const MonitorRequest& request, Seconds patience);
+  bool follow_state(std::optional<int> gpu, const MonitorRequest& request);
   void start();
   void restart();
   void collect_output();
@@ -75,7 +93,7 @@ class MonitorLink {
   LineStream* channel_ = nullptr;
   std::string last_words_;
   int64_t next_id_ = 0;
-  std::map<int64_t, Request> pending_;
+  std::map<int64_t, Pending> pending_;
 
   Inventory node_;
   int restarts_left_ = 0;

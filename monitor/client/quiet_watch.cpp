@@ -5,11 +5,9 @@
 namespace gpuqual {
 
 QuietWatch::QuietWatch(MonitorLink& monitor, const Gpu& gpu) : monitor_(monitor), gpu_(gpu.index) {
-  monitor_.call("quiet", gpu_, true);
+  monitor_.call(gpu_, request::SetQuiet{.quiet = true});
 }
 
-QuietWatch::~QuietWatch() {
-  monitor_.post("quiet", gpu_, false, [](const Json& /*reply*/) {});
-}
+QuietWatch::~QuietWatch() { monitor_.post(gpu_, request::SetQuiet{.quiet = false}); }
 
 }  // namespace gpuqual

@@ -18,11 +18,12 @@ std::vector<Recovery> recover_packages(const std::vector<std::string>& packages)
   MonitorLink monitor;
   size_t awaited = recoveries.size();
   for (Recovery& recovery : recoveries) {
-    monitor.post("recover-power", std::nullopt, recovery.pci, [&](const Json& reply) {
-      --awaited;
-      read_field(reply, "error", recovery.message);
-      read_field(reply, "value", recovery);
-    });
+    monitor.post(std::nullopt, request::RecoverPower{.package = recovery.pci},
+                 [&](const Answer<Recovery>& answer) {
+                   --awaited;
+                   recovery.message = answer.error;
+                   if (answer.value) recovery = *answer.value;
+                 });
   }
   for (const auto began = Clock::now(); awaited > 0 && since(began) < kPatience;) {
     monitor.receive(kPatience - since(began));

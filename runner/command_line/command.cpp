@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace gpuqual::cli {
-namespace {
-
-std::vector<Command>& registered() {
-  static std::vector<Command> list;
-  return list;
-}
-
-}  // namespace
 
 std::optional<Words> words_after_dashes(const Words& words) {
   const auto dashes = std::find(words.begin(), words.end(), "--");
@@ -18,7 +10,14 @@ std::optional<Words> words_after_dashes(const Words& words) {
   return Words(dashes + 1, words.end());
 }
 
-const std::vector<Command>& commands() { return registered(); }
+const std::vector<Command>& commands() {
+  static const std::vector<Command> kAll = {
+      kRunCommand,      kReproCommand,    kFleetCommand,    kListCommand,
+      kInfoCommand,     kDiagnoseCommand, kReportCommand,   kCompareCommand,
+      kBaselineCommand, kCtestCommand,    kCtestRunCommand, kCtestRankCommand,
+      kCtestRanCommand, kRestoreCommand,  kVirtualCommand,  kGenerateCommand};
+  return kAll;
+}
 
 Actions declare_commands(CLI::App& app, const Words& words) {
   Actions actions;
@@ -33,14 +32,7 @@ Actions declare_commands(CLI::App& app, const Words& words) {
   return actions;
 }
 
-Registration::Registration(Command command) {
-  std::vector<Command>& list = registered();
-  const auto next = std::find_if(list.begin(), list.end(),
-                                 [&](const Command& other) { return other.place > command.place; });
-  list.insert(next, std::move(command));
-}
-
-CLI::Option* add_value(CLI::App& command, const std::string& name, const char* type,
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& type,
                        const char* purpose, const std::function<void(Text)>& take) {
   const auto take_all = [=](const CLI::results_t& values) {
     try {

@@ -1,4 +1,4 @@
-// A command of `gpuqual`. Each is declared by a Command object in a file of this folder.
+// A command of `gpuqual`. Each is one file in runner/commands/, and one row of commands().
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -20,7 +20,6 @@ std::optional<Words> words_after_dashes(const Words& words);
 using Action = std::function<int()>;
 
 struct Command {
-  int place;  // in --help
   const char* name;
   const char* purpose;
   std::vector<const char*> examples;
@@ -40,14 +39,17 @@ using Actions = std::map<std::string, Action>;
 // Makes each command a subcommand of `app`.
 Actions declare_commands(CLI::App& app, const Words& words);
 
-struct Registration {
-  explicit Registration(Command command);
-};
+// Defined in runner/commands/.
+extern const Command kRunCommand, kReproCommand, kFleetCommand, kListCommand, kInfoCommand,
+    kDiagnoseCommand, kReportCommand, kCompareCommand, kBaselineCommand, kCtestCommand,
+    kCtestRunCommand, kCtestRankCommand, kCtestRanCommand, kRestoreCommand, kVirtualCommand,
+    kGenerateCommand;
 
 using Text = const std::string&;
 
 // `take` parses the value; an invalid_argument from it is reported under the option's name.
-CLI::Option* add_value(CLI::App& command, const std::string& name, const char* type,
+// `type` is a word such as FILE, or the choices as on|off.
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& type,
                        const char* purpose, const std::function<void(Text)>& take);
 
 }  // namespace gpuqual::cli

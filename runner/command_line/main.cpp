@@ -50,7 +50,7 @@ int execute(const Words& words) {
 
 int main(int argc, char** argv) try {
   gpuqual::guard_standard_streams();
-  return gpuqual::settle_output(gpuqual::cli::execute({argv + 1, argv + argc}));
+  return gpuqual::exit_code_after_output(gpuqual::cli::execute({argv + 1, argv + argc}));
 } catch (const std::exception& error) {
   std::cout.flush();
   fmt::print(stderr, "gpuqual: {}\n", gpuqual::printable(error.what()));

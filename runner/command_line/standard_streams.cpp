@@ -66,7 +66,7 @@ void guard_standard_streams() {
   reroute(stderr, std::cerr, standard_error, _IONBF);
 }
 
-int settle_output(int code) {
+int exit_code_after_output(int code) {
   std::cout.flush();
   const int error = standard_output.error;
   if (error == 0 || error == EPIPE || error == ECONNRESET) return code;

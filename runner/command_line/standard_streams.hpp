@@ -9,6 +9,6 @@ void guard_standard_streams();
 
 // The code to exit with. A reader that has left, as `head` does, changes nothing. Output that was
 // lost in any other way is reported, and leaves no code standing but that of a failure.
-int settle_output(int code);
+int exit_code_after_output(int code);
 
 }  // namespace gpuqual

@@ -12,7 +12,7 @@ VirtualOptions::VirtualOptions(CLI::App& command, Words words) : words_(std::mov
        {std::tuple{"--inject", "FAULT",
                    "A fault for it: NAME[:gpu=N,key=value]; see `gpuqual virtual --list-faults`"},
         {"--driver", "KEY=N", "An amdgpu parameter for it, such as noretry=0"},
-        {"--partition", "MODE", "How its MI300s are cut up: spx, dpx, tpx, qpx or cpx"}}) {
+        {"--partition", "spx|dpx|tpx|qpx|cpx", "How its MI300s are cut up"}}) {
     const auto pass_on = [this, name = name](Text text) {
       arguments_.insert(arguments_.end(), {name, text});
     };

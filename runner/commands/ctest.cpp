@@ -3,51 +3,36 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
-#include "runner/command_line/passed_options.hpp"
-#include "runner/command_line/site_options.hpp"
+#include "core/model/run_options.hpp"
+#include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
-#include "runner/supervisor/options.hpp"
 
 namespace gpuqual::cli {
 namespace {
 
-void require_fit_for_ctest(const std::string& name) {
-  static const std::set<std::string> kSetForEachTest = {"--level", "--filter",   "--xnack",
-                                                        "--out",   "--duration", "--hold"};
-  if (kSetForEachTest.contains(name)) {
-    throw std::invalid_argument(name + " is not for ctest: each test runs one check once, into " +
-                                "DIR/results. Choose among them with ctest -L and -R");
-  }
-  if (name == "--gpus" || name == "--virtual") {
+void require_fit_for_ctest(const std::string& name, const RunOption* option) {
+  if (name == "--gpus" || name == "--virtual")
     throw std::invalid_argument(name + " belongs before the --");
-  }
+  if (option == nullptr || (option->uses & kInCtest) != 0) return;
+  throw std::invalid_argument(name + " is not for ctest: each test runs one check once, into " +
+                              "DIR/results. Choose among them with ctest -L and -R");
 }
 
 // Files get their full names, since tests start in another folder.
-Words checked_run_options(const Words& given) {
-  const PassedOptions passed(given);
-  const CLI::App& run = passed.parsed();
-  check_site_options(run);
+Words options_for_tests(const PassedOptions& passed) {
   Words options;
-  for (const CLI::Option* option : run.get_options()) {
-    const std::string name = option->get_name();
-    for (const std::string& value : option->results()) {
-      require_fit_for_ctest(name);
-      if (option->get_type_name() == "FILE" && !std::filesystem::exists(value)) {
-        throw std::invalid_argument(fmt::format("{}: there is no file {}", name, value));
-      }
-      const bool is_path = option->get_type_name() == "FILE" || option->get_type_name() == "DIR";
-      options.push_back(
-          fmt::format("{}={}", name, is_path ? std::filesystem::absolute(value).string() : value));
-    }
+  for (const auto& [name, value] : passed.given) {
+    const RunOption* option = find_run_option(name);
+    require_fit_for_ctest(name, option);
+    const bool is_file = option != nullptr && option->value == "FILE";
+    options.push_back(
+        fmt::format("{}={}", name, is_file ? std::filesystem::absolute(value).string() : value));
   }
   return options;
 }
 
 Action declare_ctest(CLI::App& command, const Words& words) {
-  const auto request = std::make_shared<ctest::Request>();
+  const auto request = std::make_shared<ctest::FolderRequest>();
   add_value(command, "DIR", "TEXT", "A new or empty folder, or one that this command made",
             [request](Text text) { request->folder = parse_folder(text); })
       ->required();
@@ -61,10 +46,12 @@ Action declare_ctest(CLI::App& command, const Words& words) {
       ->needs("--virtual");
   return [&command, request, node, words] {
     node->enter_if_asked();
-    request->run_options = checked_run_options(words_after_dashes(words).value_or(Words()));
+    const PassedOptions passed = parse_passed_options(words_after_dashes(words).value_or(Words()));
+    const Site site = read_and_check_site(passed.run);
+    request->run_options = options_for_tests(passed);
     // Under `gpuqual virtual -- ctest` the tests share the node that they are in.
     if (command.count("--virtual") > 0) request->node_options = with_virtual_option({});
-    return ctest::write_folder(*request);
+    return ctest::write_folder(*request, site);
   };
 }
 
@@ -87,34 +74,31 @@ Action declare_ctest_ran(CLI::App& command, const Words& /*words*/) {
   return [folder] { return ctest::require_something_ran(folder->results()[0]); };
 }
 
-const Registration kCtest(
-    {.place = 95,
-     .name = "ctest",
-     .purpose = "Write a folder in which ctest runs the checks: DIR [-- OPTIONS OF RUN...]",
-     .examples = {"gpuqual ctest checks && ctest --test-dir checks -j 8 -L quick",
-                  "gpuqual ctest checks -- --strict --expect 4xmi250",
-                  "gpuqual ctest rehearsal --virtual 2xmi210 --inject slow-hbm:gpu=1"},
-     .declare = declare_ctest,
-     .takes_program = true});
-
-const Registration kCtestRun({.place = 96,
-                              .name = "ctest-run",
-                              .purpose = "One test of `gpuqual ctest`",
-                              .declare = declare_ctest_run,
-                              .takes_program = true,
-                              .hidden = true});
-
-const Registration kCtestRank({.place = 97,
-                               .name = "ctest-rank",
-                               .purpose = "The test `Siblings` of `gpuqual ctest`",
-                               .declare = declare_ctest_rank,
-                               .hidden = true});
-
-const Registration kCtestRan({.place = 98,
-                              .name = "ctest-ran",
-                              .purpose = "The test `SomethingRan` of `gpuqual ctest`",
-                              .declare = declare_ctest_ran,
-                              .hidden = true});
-
 }  // namespace
+
+const Command kCtestCommand{
+    .name = "ctest",
+    .purpose = "Write a folder in which ctest runs the checks: DIR [-- OPTIONS OF RUN...]",
+    .examples = {"gpuqual ctest checks && ctest --test-dir checks -j 8 -L quick",
+                 "gpuqual ctest checks -- --strict --expect 4xmi250",
+                 "gpuqual ctest rehearsal --virtual 2xmi210 --inject slow-hbm:gpu=1"},
+    .declare = declare_ctest,
+    .takes_program = true};
+
+const Command kCtestRunCommand{.name = "ctest-run",
+                               .purpose = "One test of `gpuqual ctest`",
+                               .declare = declare_ctest_run,
+                               .takes_program = true,
+                               .hidden = true};
+
+const Command kCtestRankCommand{.name = "ctest-rank",
+                                .purpose = "The test `Siblings` of `gpuqual ctest`",
+                                .declare = declare_ctest_rank,
+                                .hidden = true};
+
+const Command kCtestRanCommand{.name = "ctest-ran",
+                               .purpose = "The test `SomethingRan` of `gpuqual ctest`",
+                               .declare = declare_ctest_ran,
+                               .hidden = true};
+
 }  // namespace gpuqual::cli

@@ -1,3 +1,4 @@
+// `gpuqual diagnose`: explains a log or a trace.
 #include "diagnosis/diagnose.hpp"
 
 #include <iostream>
@@ -15,12 +16,12 @@ Action declare_diagnose(CLI::App& command, const Words& /*words*/) {
   return [path, json] { return diagnose(*path, *json, std::cout); };
 }
 
-const Registration kDiagnose(
-    {.place = 50,
-     .name = "diagnose",
-     .purpose = "Explain a kernel log, a runtime's stderr or a profiler trace",
-     .examples = {"sudo dmesg | gpuqual diagnose -", "gpuqual diagnose --json trace.json.gz"},
-     .declare = declare_diagnose});
-
 }  // namespace
+
+const Command kDiagnoseCommand{
+    .name = "diagnose",
+    .purpose = "Explain a kernel log, a runtime's stderr or a profiler trace",
+    .examples = {"sudo dmesg | gpuqual diagnose -", "gpuqual diagnose --json trace.json.gz"},
+    .declare = declare_diagnose};
+
 }  // namespace gpuqual::cli

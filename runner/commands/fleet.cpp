@@ -1,6 +1,7 @@
-#include "runner/command_line/passed_options.hpp"
+// `gpuqual fleet`: qualifies Slurm nodes, and says which to drain.
+#include "core/model/run_options.hpp"
+#include "runner/command_line/run_parser.hpp"
 #include "runner/fleet/job.hpp"
-#include "runner/supervisor/options.hpp"
 
 namespace gpuqual::cli {
 namespace {
@@ -11,14 +12,13 @@ constexpr Seconds kTimeInTheQueue = 30min;
 
 // Returns the time for which the run is to repeat itself.
 Seconds check_run_options(const Words& options) {
-  const PassedOptions passed(options);
-  const CLI::App& parser = passed.parsed();
-  for (const std::string name : {"--out", "--hold"}) {
-    if (parser.count(name) > 0) throw std::invalid_argument(name + " is not for a fleet's runs");
+  const PassedOptions passed = parse_passed_options(options);
+  for (const auto& [name, value] : passed.given) {
+    const RunOption* option = find_run_option(name);
+    if (option != nullptr && (option->uses & kInFleet) == 0)
+      throw std::invalid_argument(name + " is not for a fleet's runs");
   }
-  const auto value = [&](const char* name) { return parser.get_option(name)->results().back(); };
-  if (parser.count("--duration") > 0) return parse_duration(value("--duration"));
-  return parser.count("--level") > 0 && parse_level(value("--level")) == Level::kSoak ? 1h : 0h;
+  return passed.run.effective_duration();
 }
 
 std::string not_empty(Text text) {
@@ -32,7 +32,7 @@ Seconds parse_limit(Text text) {
   return limit;
 }
 
-void add_fleet_options(CLI::App& command, fleet::Request& request) {
+void add_fleet_options(CLI::App& command, fleet::FleetRequest& request) {
   add_value(command, "--partition", "NAME", "Qualify the nodes of this Slurm partition",
             [&](Text text) { request.partition = not_empty(text); });
   add_value(command, "--nodes", "LIST", "Qualify these nodes, such as 'gpu[01-16]'",
@@ -57,7 +57,7 @@ void add_fleet_options(CLI::App& command, fleet::Request& request) {
 }
 
 Action declare_fleet(CLI::App& command, const Words& words) {
-  const auto request = std::make_shared<fleet::Request>();
+  const auto request = std::make_shared<fleet::FleetRequest>();
   add_fleet_options(command, *request);
   return [request, words] {
     if (request->partition.empty() && request->nodes.empty()) {
@@ -70,21 +70,21 @@ Action declare_fleet(CLI::App& command, const Words& words) {
       throw std::invalid_argument("--job-time must be longer than the runs' --duration");
     }
     if (request->deadline == 0s) request->deadline = request->job_time + kTimeInTheQueue;
-    if (request->program.empty()) request->program = sibling_program("gpuqual");
-    return fleet::fleet_command(*request);
+    if (request->program.empty()) request->program = gpuqual_program("gpuqual");
+    return fleet::qualify_fleet(*request);
   };
 }
 
-const Registration kFleet(
-    {.place = 25,
-     .name = "fleet",
-     .purpose = "Qualify Slurm nodes, and say which to drain: [-- OPTIONS OF RUN]",
-     .examples = {"gpuqual fleet --partition mi250 --out /shared/week-12 -- --level standard",
-                  "gpuqual fleet --nodes 'gpu[01-16]' --out /shared/rack-1 --drain",
-                  "gpuqual fleet --partition gpu --out burn-in --sbatch=--reservation=maint -- "
-                  "--duration 8h"},
-     .declare = declare_fleet,
-     .takes_program = true});
-
 }  // namespace
+
+const Command kFleetCommand{
+    .name = "fleet",
+    .purpose = "Qualify Slurm nodes, and say which to drain: [-- OPTIONS OF RUN]",
+    .examples = {"gpuqual fleet --partition mi250 --out /shared/week-12 -- --level standard",
+                 "gpuqual fleet --nodes 'gpu[01-16]' --out /shared/rack-1 --drain",
+                 "gpuqual fleet --partition gpu --out burn-in --sbatch=--reservation=maint -- "
+                 "--duration 8h"},
+    .declare = declare_fleet,
+    .takes_program = true};
+
 }  // namespace gpuqual::cli

@@ -1,6 +1,7 @@
 // `generate`: the man page and the completions, from what the commands declare.
 #include <fmt/core.h>
 
+#include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 #include "runner/command_line/command.hpp"
 #include "runner/manual/manual.hpp"
@@ -15,6 +16,8 @@ manual::Option outline_of(const CLI::Option& option) {
       .required = option.get_required(),
       .repeats = option.get_expected_max() > 1 ||
                  option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll};
+  if (const std::string type = option.get_type_name(); type.find('|') != std::string::npos)
+    outline.choices = split(type, "|");
   if (option.get_positional()) {
     outline.value = outline.name;
   } else if (option.get_items_expected_max() > 0) {
@@ -44,14 +47,10 @@ manual::Outline outline_of_program() {
 Action declare_generate(CLI::App& command, const Words& /*words*/) {
   using Writer = std::string (*)(const manual::Outline&);
   const auto writer = std::make_shared<Writer>();
-  add_value(command, "KIND", "TEXT", "man, bash or zsh", [writer](Text text) {
-    const std::map<std::string, Writer> writers = {{"man", manual::man_page},
-                                                   {"bash", manual::bash_completion},
-                                                   {"zsh", manual::zsh_completion}};
-    if (!writers.contains(lower_case(text))) {
-      throw std::invalid_argument(fmt::format("unknown '{}'; choose from man, bash, zsh", text));
-    }
-    *writer = writers.at(lower_case(text));
+  add_value(command, "KIND", "man|bash|zsh", "The man page, or the shell", [writer](Text text) {
+    constexpr std::array<Writer, 3> kWriters = {manual::man_page, manual::bash_completion,
+                                                manual::zsh_completion};
+    *writer = kWriters.at(index_of_name("kind", text, {"man", "bash", "zsh"}));
   })->required();
   return [writer] {
     fmt::print("{}", (*writer)(outline_of_program()));
@@ -59,12 +58,12 @@ Action declare_generate(CLI::App& command, const Words& /*words*/) {
   };
 }
 
-const Registration kGenerate({.place = 120,
-                              .name = "generate",
-                              .purpose = "Print the man page, or a shell's completion",
-                              .examples = {"source <(gpuqual generate bash)",
-                                           "gpuqual generate man | man -l -"},
-                              .declare = declare_generate});
-
 }  // namespace
+
+const Command kGenerateCommand{
+    .name = "generate",
+    .purpose = "Print the man page, or a shell's completion",
+    .examples = {"source <(gpuqual generate bash)", "gpuqual generate man | man -l -"},
+    .declare = declare_generate};
+
 }  // namespace gpuqual::cli

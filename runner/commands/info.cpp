@@ -1,26 +1,101 @@
-#include "runner/command_line/site_options.hpp"
+// `gpuqual info`: the node as gpuqual sees it.
+#include <fmt/core.h>
+
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/node/facts.hpp"
+#include "core/profiles/xnack.hpp"
+#include "monitor/client/monitor_link.hpp"
+#include "reports/formats.hpp"
+#include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
-#include "runner/commands.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual::cli {
 namespace {
 
+template <class Map>
+std::string pairs_text(const Map& pairs) {
+  std::vector<std::string> parts;
+  parts.reserve(pairs.size());
+  for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{} {}", name, value));
+  return parts.empty() ? "none" : join(parts);
+}
+
+// A sensor that fails must not hide the inventory.
+Json sample_or_error(MonitorLink& monitor, const Gpu& gpu) {
+  try {
+    return monitor.sample(gpu);
+  } catch (const MonitorError& error) {
+    return {{"error", error.what()}};
+  }
+}
+
+std::string sensors_text(const Json& reading) {
+  if (reading.contains("error")) return "unread: " + reading["error"].get<std::string>();
+  const Sample sample = reading;
+  TextMap shown;
+  for (const auto& [name, value] : sample.sensors) shown[name] = fmt::format("{:g}", value);
+  if (sample.sleep_state) shown["sleep_state"] = to_string(*sample.sleep_state);
+  return pairs_text(shown);
+}
+
+std::string gpu_text(const Gpu& gpu, const Inventory& node, const Facts& facts,
+                     const Json& reading) {
+  std::string text = fmt::format("GPU {}  {}  {}  {}  {} CUs  {} MHz  {:.1f} GiB  {}\n", gpu.index,
+                                 gpu.pci, gpu.sku, gpu.gfx, gpu.compute_units, gpu.max_clock_mhz,
+                                 static_cast<double>(gpu.memory_bytes) / (1 << 30), gpu.name);
+  const auto add = [&](const std::string& name, const std::string& value) {
+    text += fmt::format("  {:<9} {}\n", name, value);
+  };
+  for (const auto& [name, value] : facts) add(name, value);
+  if (!is_first_listed(gpu, node.gpus)) return text;
+  add("XNACK", why_no_xnack(gpu, node).value_or("on or off, for each process"));
+  add("firmware", pairs_text(gpu.firmware));
+  add("sensors", sensors_text(reading));
+  return text;
+}
+
+int show_node(const Site& site, bool json) {
+  MonitorLink monitor;
+  const Inventory node = monitor.inventory(site.profiles());
+  const auto virtual_node = current_virtual_node();
+  Json report = node;
+  report["virtual"] = virtual_node.has_value();
+  std::string text;
+  if (virtual_node) {
+    report["notice"] = rehearsal_notice(virtual_node->name);
+    text = rehearsal_notice(virtual_node->name) + '\n';
+  }
+  for (size_t i = 0; i < node.gpus.size(); ++i) {
+    const Json& reading = report["gpus"][i]["sample"] = sample_or_error(monitor, node.gpus[i]);
+    const Facts facts = facts_of(node.gpus[i], node, site.profiles());
+    text += gpu_text(node.gpus[i], node, facts, reading);
+    report["gpus"][i]["facts"] = TextMap(facts.begin(), facts.end());
+  }
+  for (const AbsentGpu& gpu : node.absent) text += gpu.describe() + '\n';
+  if (node.why_no_gpus) text += fmt::format("No GPU: {}\n", *node.why_no_gpus);
+  text += fmt::format("Versions: {}\n", pairs_text(node.versions));
+  fmt::print("{}", json ? dump(report, 2) + '\n' : printable(text));
+  return node.gpus.empty() ? exit_code(Verdict::kFail) : 0;
+}
+
 Action declare_info(CLI::App& command, const Words& words) {
   const auto json = std::make_shared<bool>();
   command.add_flag("--json", *json, "As JSON");
-  add_config_option(command);
-  return [&command, json, node = std::make_shared<VirtualOptions>(command, words)] {
+  const auto options = std::make_shared<RunOptions>();
+  add_run_option(command, *find_run_option("--config"), *options);
+  return [options, json, node = std::make_shared<VirtualOptions>(command, words)] {
     node->enter_if_asked();
-    check_site_options(command);
-    return info_command(*json);
+    return show_node(read_and_check_site(*options), *json);
   };
 }
 
-const Registration kInfo({.place = 40,
-                          .name = "info",
-                          .purpose = "Show the node as gpuqual sees it",
-                          .examples = {"gpuqual info", "gpuqual info --json --virtual 4xmi250"},
-                          .declare = declare_info});
-
 }  // namespace
+
+const Command kInfoCommand{.name = "info",
+                           .purpose = "Show the node as gpuqual sees it",
+                           .examples = {"gpuqual info", "gpuqual info --json --virtual 4xmi250"},
+                           .declare = declare_info};
+
 }  // namespace gpuqual::cli

@@ -1,112 +1,161 @@
-// `run` and `repro`, which share their options.
+// `gpuqual run`: finds the node, plans, supervises, and writes the reports.
 #include "core/judge/run.hpp"
 
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <functional>
+#include <iostream>
+
 #include "core/base/child.hpp"
+#include "core/base/text.hpp"
 #include "core/judge/site/site.hpp"
-#include "runner/command_line/site_options.hpp"
+#include "core/judge/site/site_findings.hpp"
+#include "core/profiles/profile.hpp"
+#include "reports/formats.hpp"
+#include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
-#include "runner/commands.hpp"
+#include "runner/supervisor/interrupt.hpp"
+#include "runner/supervisor/power_restore.hpp"
+#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
+#include "runner/supervisor/supervisor.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual::cli {
 namespace {
 
-void add_run_options(CLI::App& command, Words words, RunOptions& run) {
-  std::erase(words, kEnteredFlag);
-  run.checks.seed = fresh_seed();
-  run.command = "gpuqual " + shell_command(words);
-  add_value(command, "--level", "LEVEL", "health, quick (default), standard or soak",
-            [&](Text text) { run.level = parse_level(text); });
-  add_value(command, "--duration", "TIME", "Repeat with fresh seeds for this long, such as 8h",
-            [&](Text text) { run.duration = parse_duration(text); });
-  add_value(command, "--gpus", "LIST", "Numbers, ranges or PCI addresses (default: all)",
-            [&](Text text) { run.checks.gpus = parse_gpu_list(text); });
-  add_value(command, "--xnack", "MODE", "on, off or both (default)",
-            [&](Text text) { run.modes = parse_modes(text); });
-  add_value(command, "--filter", "GLOBS", "Only these checks, such as 'Copy.*,Bandwidth.*,-*.Dot'",
-            [&](Text text) { run.filter = text; });
-  add_site_options(command);
-  add_value(command, "--seed", "N", "Of all inputs (default: a fresh one)",
-            [&](Text text) { run.checks.seed = parse_seed(text); });
-  add_value(command, "--timeout", "TIME", "A step that takes longer is a hang (default: 30s)",
-            [&](Text text) { run.timeout = parse_timeout(text); });
-  add_value(command, "--idle", "TIME", "Let the GPU idle this long before each check",
-            [&](Text text) { run.checks.idle_seconds = parse_duration(text).count(); });
-  add_value(command, "--burn", "TIME", "How long the burn loads the GPUs",
-            [&](Text text) { run.checks.burn_seconds = parse_burn(text).count(); });
-  add_value(command, "--out", "DIR", "Write the reports here",
-            [&](Text text) { run.out = parse_folder(text); });
-  command.add_flag("--strict", run.strict, "Turn warnings into failures");
-  command.add_flag("--hold", run.hold, "Leave the first hung process alive for a debugger");
-  command.add_flag("--allow-power-control", run.checks.allow_power_control,
-                   "Also change clocks and power caps, and put them back");
-  command.add_flag("--allow-oversubscription", run.checks.allow_oversubscription,
-                   "Also use more unified memory than the GPU has");
+std::optional<Terminal> terminal_on_stdout() {
+  const char* kind = getenv("TERM");
+  winsize size{};
+  if (kind == nullptr || std::string_view(kind) == "dumb" ||
+      ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) {
+    return std::nullopt;
+  }
+  return size.ws_col > 1 ? Terminal{size.ws_col, size.ws_row} : Terminal();
+}
+
+// On a real node such checks are `blocked`. A virtual one that cannot be run is a bad argument.
+void require_code(const std::vector<Gpu>& gpus, const std::vector<CheckSpec>& checks,
+                  const BuildDescription& build) {
+  if (std::all_of(checks.begin(), checks.end(), std::mem_fn(&CheckSpec::is_passive))) return;
+  for (const Gpu& gpu : gpus) {
+    if (const auto reason = why_no_code(gpu, build.gpu_targets)) throw std::runtime_error(*reason);
+  }
+}
+
+void judge_node(const Inventory& node, const RunOptions& options, const Site& site,
+                Recorder& recorder) {
+  if (node.why_no_gpus) recorder.report(kind::kNoGpu, std::nullopt, *node.why_no_gpus);
+  if (node.driver_is_silent) {
+    recorder.report(kind::kSmiHang, std::nullopt, *node.why_no_gpus);
+  }
+  const std::vector<std::string>& named = options.checks.gpus;
+  const auto is_lost = [&](const std::string& name) { return node.is_lost(name); };
+  // Whatever the filter, since the checks that it selects should have run on these too.
+  if (named.empty() || std::any_of(named.begin(), named.end(), is_lost)) {
+    for (const AbsentGpu& gpu : node.absent) {
+      if (!gpu.withheld || named.empty())
+        recorder.report(gpu.finding_kind(), gpu.pci, gpu.describe());
+    }
+  }
+  if (!options.expect) return;
+  if (const auto mismatch = NodeName::parse(*options.expect, site.profiles()).mismatch(node.gpus)) {
+    recorder.report(kind::kUnexpectedNode, std::nullopt, *mismatch);
+  }
+}
+
+// Returns what kept a file from being written.
+std::optional<std::string> save_reports(const Run& run, const Recorder& recorder) try {
+  // From half a journal they would be wrong, and they would take the last of the disk.
+  if (recorder.journal_error()) return recorder.journal_error();
+  write_reports(run, recorder.folder());
+  std::cout << "\nReports: " << recorder.folder().string() << '\n';
+  return std::nullopt;
+} catch (const std::exception& error) {
+  return error.what();
+}
+
+int publish(Recorder& recorder, bool folder_was_asked_for) {
+  const Run run = recorder.take_run();
+  const bool failed = run.verdict() == Verdict::kFail;
+  std::optional<std::string> file_error = recorder.journal_error();
+  // Without --out, only a run that has something to look into leaves files behind.
+  const bool went_wrong = failed || run.count(Status::kBlocked) > 0;
+  if (folder_was_asked_for || (went_wrong && !run.results.empty())) {
+    file_error = save_reports(run, recorder);
+  } else {
+    std::error_code ignored;
+    std::filesystem::remove_all(recorder.folder(), ignored);
+  }
+  // Trouble with a disk must not hide trouble with a GPU, from the exit code or from the last line.
+  if (file_error && failed) std::cerr << "gpuqual: " << printable(*file_error) << '\n';
+  std::cout << '\n';
+  write_summary(run, std::cout);
+  if (file_error && !failed) throw std::runtime_error(*file_error);
+  return exit_code(run.verdict());
+}
+
+int qualify_node(const RunOptions& options, const Site& site) {
+  catch_interrupts();
+  MonitorLink monitor;
+  const BuildDescription build = describe_build();
+  site.require_known_figures(build.checks);
+  const Inventory node = inventory_or_reason(monitor, site);
+  const std::vector<Gpu> gpus = choose_gpus(node, options.checks.gpus);
+  const Selection selection =
+      select_checks(build.checks, options.effective_level(), options.filter);
+  if (current_virtual_node()) require_code(gpus, selection.checks, build);
+
+  Recorder recorder(options.out ? *options.out : make_temporary_folder(),
+                    Console(std::cout, terminal_on_stdout()));
+  recorder.record(describe_start(options, site));
+  recorder.record(describe_node(node));
+  recorder.record(VersionsSeen{node.versions});
+  restore_earlier_runs(recorder);
+  judge_node(node, options, site, recorder);
+  for (const Finding& finding : site_findings(site, gpus)) recorder.record(finding);
+  if (!selection.unmatched_patterns.empty()) {
+    const auto says_so = [](const std::string& pattern) {
+      return "'" + pattern + "' selects no check";
+    };
+    recorder.report(kind::kUnmatchedFilter, std::nullopt,
+                    join(texts_of(selection.unmatched_patterns, says_so), "; "));
+  }
+  if (const std::vector<Phase> plan = make_plan(selection.checks, gpus, options.modes());
+      !plan.empty()) {
+    RunContext context{options, site, node, gpus, monitor, recorder};
+    supervise(plan, context);
+  }
+  // From here on a signal is too late to cut the run short, however long its journal is.
+  const std::optional<std::string> cut_short = interruption();
+  recorder.recall_results();
+  for (const Finding& finding : unused_limits(site, recorder.run(), selection.checks)) {
+    recorder.record(finding);
+  }
+  recorder.record(RunFinished{cut_short ? cut_short : recorder.journal_error()});
+  return publish(recorder, options.out.has_value());
 }
 
 Action declare_run(CLI::App& command, const Words& words) {
   const auto options = std::make_shared<RunOptions>();
   add_run_options(command, words, *options);
-  return [&command, options, node = std::make_shared<VirtualOptions>(command, words)] {
+  return [options, node = std::make_shared<VirtualOptions>(command, words)] {
     node->enter_if_asked();
-    read_site_options(command, *options);
-    return run_command(*options);
+    const Site site = read_site(*options);
+    return qualify_node(*options, site);
   };
 }
-
-void describe_for_repro(CLI::App& command) {
-  for (const auto& [name, purpose] :
-       {std::pair{"--duration", "The budget of time (default: 10m)"},
-        {"--level", "Only checks up to this level"},
-        {"--timeout", "A step, or a command's silence, that lasts longer is a hang (default: 30s)"},
-        {"--idle", "The idle gap to try (default: 6s, now and then 32s); 0 for none"},
-        {"--out", "Keep repro.json and the evidence of failing trials here"}}) {
-    command.get_option(name)->description(purpose);
-  }
-  command.get_option("--expect")->group("");
-}
-
-Action declare_repro(CLI::App& command, const Words& words) {
-  const auto request = std::make_shared<repro::Request>();
-  add_value(command, "--from", "DIR", "Repeat the failures of this run",
-            [request](Text text) { request->from = parse_folder(text); });
-  add_run_options(command, words, request->run);
-  describe_for_repro(command);
-  return [&command, words, request, node = std::make_shared<VirtualOptions>(command, words)] {
-    if (const std::optional<Words> program = words_after_dashes(words)) {
-      if (program->empty()) throw std::invalid_argument("no command is given after --");
-      request->command = *program;
-    }
-    node->enter_if_asked();
-    for (const CLI::Option* option : command.parse_order()) {
-      request->given.insert("--" + option->get_lnames().front());
-    }
-    request->given.erase(kEnteredFlag);
-    if (request->from && !current_virtual_node()) {
-      if (const auto recorded = repro::recorded_virtual_node(*request->from))
-        node->enter(*recorded);
-    }
-    request->validate();
-    if (request->from) use_site_of(read_run(*request->from).start);
-    read_site_options(command, request->run);
-    return repro_command(*request);
-  };
-}
-
-const Registration kRun({.place = 10,
-                         .name = "run",
-                         .purpose = "Qualify this node",
-                         .examples = {"gpuqual run --level standard --expect 4xmi250 --out results",
-                                      "gpuqual run --filter 'Copy,Bandwidth.*' --gpus 2 --xnack on",
-                                      "gpuqual run --virtual 2xmi210 --inject slow-hbm:gpu=1"},
-                         .declare = declare_run});
-
-const Registration kRepro(
-    {.place = 20,
-     .name = "repro",
-     .purpose = "Find the conditions of a hang: [--from DIR | --filter GLOBS | -- COMMAND...]",
-     .examples = {"gpuqual repro --from results", "gpuqual repro --duration 30m -- ./train.sh"},
-     .declare = declare_repro,
-     .takes_program = true});
 
 }  // namespace
+
+const Command kRunCommand{
+    .name = "run",
+    .purpose = "Qualify this node",
+    .examples = {"gpuqual run --level standard --expect 4xmi250 --out results",
+                 "gpuqual run --filter 'Copy,Bandwidth.*' --gpus 2 --xnack on",
+                 "gpuqual run --virtual 2xmi210 --inject slow-hbm:gpu=1"},
+    .declare = declare_run};
+
 }  // namespace gpuqual::cli

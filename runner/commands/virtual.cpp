@@ -12,15 +12,15 @@ Action declare_virtual(CLI::App& command, const Words& words) {
   return [node, words]() -> int { exec_virtual_node({words.begin() + 1, words.end()}); };
 }
 
-const Registration kVirtual(
-    {.place = 110,
-     .name = "virtual",
-     .purpose = "Run any ROCm program on a virtual node: NODE -- COMMAND...",
-     .examples = {"gpuqual virtual 2xmi210 -- rocminfo",
-                  "gpuqual virtual mi210 --inject kernel-hang -- ./train.sh",
-                  "gpuqual virtual --list-faults"},
-     .declare = declare_virtual,
-     .parses_itself = true});
-
 }  // namespace
+
+const Command kVirtualCommand{
+    .name = "virtual",
+    .purpose = "Run any ROCm program on a virtual node: NODE -- COMMAND...",
+    .examples = {"gpuqual virtual 2xmi210 -- rocminfo",
+                 "gpuqual virtual mi210 --inject kernel-hang -- ./train.sh",
+                 "gpuqual virtual --list-faults"},
+    .declare = declare_virtual,
+    .parses_itself = true};
+
 }  // namespace gpuqual::cli

@@ -7,6 +7,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/judge/run.hpp"
+#include "core/judge/site/site.hpp"
 
 namespace gpuqual::ctest {
 
@@ -16,7 +17,7 @@ constexpr int kExitSkipped = 77;
 constexpr const char* kTestList = "checks.cmake";
 constexpr const char* kResults = "results";
 
-struct Request {
+struct FolderRequest {
   std::filesystem::path folder;
   std::vector<std::string> gpus;  // none: all
   Seconds time_limit = 15min;
@@ -26,7 +27,7 @@ struct Request {
 };
 
 // Refuses a folder that holds something else.
-int write_folder(const Request& request);
+int write_folder(const FolderRequest& request, const Site& site);
 
 // `gpuqual run OPTIONS` into results/NAME, with an exit code that tells `skip` from `blocked`.
 int run_test(const std::filesystem::path& folder, const std::string& name,

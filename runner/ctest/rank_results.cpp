@@ -26,8 +26,13 @@ Run as_one_run(const std::vector<TestRecord>& records) {
   return all;
 }
 
+std::vector<Laggard> laggards_of(const Run& all) {
+  return find_laggards(all.results, all.node.gpus,
+                       Site::parse(all.start.config, all.start.baseline));
+}
+
 bool fails_in(const Run& all, const Laggard& laggard) {
-  return laggard.behind == Behind::kSiblings || all.start.strict;
+  return is_failure(all.judged(status_for(laggard.severity())));
 }
 
 // The test of a slow figure has passed, so --rerun-failed runs only this one. Returns whether all
@@ -35,8 +40,8 @@ bool fails_in(const Run& all, const Laggard& laggard) {
 bool measure_old_laggards_again(const std::filesystem::path& folder) {
   const std::vector<TestRecord> records = read_records(folder);
   const Run all = as_one_run(records);
-  use_site_of(all.start);
-  const std::vector<Laggard> laggards = find_laggards(all.results, all.node.gpus);
+
+  const std::vector<Laggard> laggards = laggards_of(all);
   bool passed = true;
   for (const TestRecord& record : records) {
     const auto fails_by_it = [&](const Laggard& laggard) {
@@ -54,7 +59,7 @@ size_t count_figures_with_siblings(const std::vector<Result>& results) {
   std::map<std::tuple<std::string, std::optional<Xnack>, std::string>, int> gpus_by_figure;
   for (const Result& result : results) {
     for (const Measurement& figure : result.measurements) {
-      if (!result.gpu || !figure.ranking || !figure.ranking->among_siblings) continue;
+      if (!result.gpu || !figure.is_alike_on_siblings()) continue;
       ++gpus_by_figure[{result.check, result.xnack, figure.name}];
     }
   }
@@ -68,7 +73,7 @@ int rank_results(const std::filesystem::path& folder) {
   bool failed = !measure_old_laggards_again(folder);
   const Run all = as_one_run(read_records(folder));
   std::string text = all.is_virtual() ? rehearsal_notice(*all.start.virtual_node) + '\n' : "";
-  for (const Laggard& laggard : find_laggards(all.results, all.node.gpus)) {
+  for (const Laggard& laggard : laggards_of(all)) {
     const bool fails = fails_in(all, laggard);
     text +=
         fmt::format("{} {}\n", fails ? "FAIL" : "WARN", attributed(laggard.which, laggard.message));

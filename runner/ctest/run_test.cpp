@@ -53,7 +53,7 @@ int run_into(const std::filesystem::path& folder, const std::string& name,
   const std::filesystem::path results = folder / kResults / name;
   if (std::filesystem::exists(results) && is_worth_keeping(results)) archive_results(folder, name);
   std::filesystem::remove_all(results);
-  std::vector<std::string> command = {sibling_program("gpuqual"), "run", "--out", results};
+  std::vector<std::string> command = {gpuqual_program("gpuqual"), "run", "--out", results};
   command.insert(command.end(), options.begin(), options.end());
   return run_in_foreground(command);
 }

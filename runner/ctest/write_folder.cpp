@@ -106,7 +106,7 @@ std::string resources_text(const std::vector<Gpu>& gpus) {
   return dump(file, 2) + '\n';
 }
 
-std::string entry_text(const Request& request) {
+std::string entry_text(const FolderRequest& request) {
   Arguments options = {"--time-limit", fmt::format("{:.3f}s", request.time_limit.count())};
   if (!request.gpus.empty()) append_words(options, {"--gpus", join(request.gpus, ",")});
   if (request.overlap) options.emplace_back("--overlap");
@@ -115,7 +115,7 @@ std::string entry_text(const Request& request) {
   append_words(options, request.run_options);
   return fmt::format(kEntryText, fmt::arg("signature", kSignature),
                      fmt::arg("folder", cmake_word(std::filesystem::canonical(request.folder))),
-                     fmt::arg("program", cmake_word(sibling_program("gpuqual"))),
+                     fmt::arg("program", cmake_word(gpuqual_program("gpuqual"))),
                      fmt::arg("options", cmake_words(options)), fmt::arg("list", kTestList),
                      fmt::arg("resources", kResourceFile));
 }
@@ -135,7 +135,7 @@ Arguments exclusion_properties(const Test& test) {
 
 class TestList {
  public:
-  TestList(const Request& request, const RunStarted& start)
+  TestList(const FolderRequest& request, const RunStarted& start)
       : request_(request),
         folder_(std::filesystem::canonical(request.folder)),
         prefix_(start.virtual_node ? "rehearsal/" : ""),
@@ -190,8 +190,8 @@ class TestList {
         std::ceil(runs * request_.time_limit.count()), kExitSkipped);
   }
 
-  const Request& request_;
-  std::string program_ = cmake_word(sibling_program("gpuqual"));
+  const FolderRequest& request_;
+  std::string program_ = cmake_word(gpuqual_program("gpuqual"));
   std::string folder_;
   std::string prefix_;
   std::string text_;
@@ -200,14 +200,14 @@ class TestList {
 
 }  // namespace
 
-int write_folder(const Request& request) {
+int write_folder(const FolderRequest& request, const Site& site) {
   MonitorLink monitor;
   const BuildDescription build = describe_build();
-  const Inventory node = inventory_or_reason(monitor);
+  const Inventory node = inventory_or_reason(monitor, site);
   const std::vector<Gpu> gpus = gpus_to_test(node, request.gpus);
   const bool has_xnack = Gpu{.gfx = build.gpu_targets.at(0)}.is_amd();
   const std::vector<Test> tests = plan_tests(build.checks, gpus, has_xnack);
-  const RunStarted start = describe_start({});
+  const RunStarted start = describe_start({}, site);
 
   claim_folder(request.folder);
   TestList list(request, start);

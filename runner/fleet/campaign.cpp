@@ -28,12 +28,12 @@ bool is_submit_limit(const SlurmError& error) {
 }
 
 NoReport unavailable(const Node& node) {
-  return {Silence::kUnavailable, "it takes no jobs: it is " + node.condition()};
+  return {NoReportCause::kUnavailable, "it takes no jobs: it is " + node.condition()};
 }
 
 class Campaign {
  public:
-  Campaign(const Request& request, const std::vector<Node>& nodes) : request_(request) {
+  Campaign(const FleetRequest& request, const std::vector<Node>& nodes) : request_(request) {
     for (const Node& node : nodes) {
       jobs_.push_back({.node = node});
       if (!node.takes_jobs()) jobs_.back().given_up = unavailable(node);
@@ -83,7 +83,8 @@ class Campaign {
       } catch (const SlurmError& error) {
         // Under a limit on queued jobs, the rest follow as these end.
         if (is_submit_limit(error) && count(&Job::is_active) > 0) return;
-        job.given_up = {Silence::kRefused, fmt::format("its job was refused: {}", error.what())};
+        job.given_up = {NoReportCause::kRefused,
+                        fmt::format("its job was refused: {}", error.what())};
         refusal_ = error.what();
         // A wrong account, say, need not be tried on thousands of nodes.
         if (!accepted_ && !mentions(error, "node")) return;
@@ -156,7 +157,8 @@ class Campaign {
   }
 
   NoReport why_given_up(const Job& job) const {
-    const Silence cause = interruption() ? Silence::kInterrupted : Silence::kDeadline;
+    const NoReportCause cause =
+        interruption() ? NoReportCause::kInterrupted : NoReportCause::kDeadline;
     const std::string when =
         interruption() ? "when this was " + *interruption() : "at the deadline";
     if (!job.id) return {cause, "its job was not yet submitted " + when};
@@ -198,7 +200,7 @@ class Campaign {
     tell(error.what());
   }
 
-  const Request& request_;
+  const FleetRequest& request_;
   const std::string name_ = fmt::format("gpuqual-{:08x}", std::random_device()());
   const Clock::time_point began_ = Clock::now();
   std::vector<Job> jobs_;
@@ -210,7 +212,7 @@ class Campaign {
 
 }  // namespace
 
-std::vector<Job> run_jobs(const Request& request, const std::vector<Node>& nodes) {
+std::vector<Job> run_jobs(const FleetRequest& request, const std::vector<Node>& nodes) {
   return Campaign(request, nodes).run();
 }
 

@@ -6,7 +6,7 @@
 namespace gpuqual::fleet {
 
 // Leaves no job behind. Throws if Slurm refuses the jobs and takes none.
-std::vector<Job> run_jobs(const Request& request, const std::vector<Node>& nodes);
+std::vector<Job> run_jobs(const FleetRequest& request, const std::vector<Node>& nodes);
 
 // Progress and trouble go to stderr, so that stdout is only the result.
 void tell(const std::string& news);

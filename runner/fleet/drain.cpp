@@ -51,8 +51,8 @@ void carry_out(Drain& drain) {
 
 }  // namespace
 
-std::optional<std::string> settle_drains(const Request& request,
-                                         std::vector<NodeOutcome>& outcomes) {
+std::optional<std::string> drain_suspects(const FleetRequest& request,
+                                          std::vector<NodeOutcome>& outcomes) {
   if (std::none_of(outcomes.begin(), outcomes.end(), std::mem_fn(&NodeOutcome::is_suspect))) {
     return std::nullopt;
   }

@@ -7,7 +7,7 @@ namespace gpuqual::fleet {
 
 // Gives each suspect node its command, and runs those if the request says so. Returns why they
 // were not run in spite of that.
-std::optional<std::string> settle_drains(const Request& request,
-                                         std::vector<NodeOutcome>& outcomes);
+std::optional<std::string> drain_suspects(const FleetRequest& request,
+                                          std::vector<NodeOutcome>& outcomes);
 
 }  // namespace gpuqual::fleet

@@ -39,7 +39,7 @@ size_t FleetResult::count(NodeStatus status) const {
 
 Verdict FleetResult::verdict() const {
   const auto fails = [](const NodeOutcome& node) {
-    return node.status >= NodeStatus::kNoReport && node.cause != Silence::kInterrupted;
+    return node.status >= NodeStatus::kNoReport && node.cause != NoReportCause::kInterrupted;
   };
   if (std::any_of(nodes.begin(), nodes.end(), fails)) return Verdict::kFail;
   return !nodes.empty() && count(NodeStatus::kPass) == nodes.size() ? Verdict::kPass

@@ -9,17 +9,17 @@
 
 namespace gpuqual::fleet {
 
-std::filesystem::path script_path(const Request& request, const std::string& job_name) {
+std::filesystem::path script_path(const FleetRequest& request, const std::string& job_name) {
   return request.jobs_folder() / (job_name + ".sh");
 }
 
-std::filesystem::path output_path(const Request& request, const Node& node) {
+std::filesystem::path output_path(const FleetRequest& request, const Node& node) {
   return request.jobs_folder() / (node.name + ".out");
 }
 
 // The script opens its own output: if Slurm could not, the job would fail without saying why.
 // A network file system can take a moment to show a new file.
-std::string job_script(const Request& request, const std::string& job_name) {
+std::string job_script(const FleetRequest& request, const std::string& job_name) {
   constexpr const char* kScript = R"(#!/bin/sh
 script={script}
 output={jobs}/"$1".out
@@ -39,7 +39,7 @@ exec {program} run --out {runs}/"$1" {options}
 }
 
 // Of two options that are the same, sbatch takes the later.
-Words sbatch_arguments(const Request& request, const std::string& job_name, const Node& node) {
+Words sbatch_arguments(const FleetRequest& request, const std::string& job_name, const Node& node) {
   Words arguments = {"--partition=" + node.partition, "--mem=0",
                      fmt::format("--time={:.0f}", std::ceil(request.job_time / 1min))};
   if (node.gpus > 0) arguments.push_back(fmt::format("--gres=gpu:{}", node.gpus));

@@ -10,7 +10,7 @@ constexpr int kExitNotShared = 90;
 constexpr int kExitNotWritable = 91;
 
 // Why a node has no finished run.
-enum class Silence {
+enum class NoReportCause {
   kUnavailable,  // down or drained before its job could start
   kRefused,      // by sbatch
   kDeadline,     // the job was still waiting or running
@@ -25,7 +25,7 @@ enum class Silence {
 };
 
 struct NoReport {
-  Silence cause = Silence::kKilled;
+  NoReportCause cause = NoReportCause::kKilled;
   std::string message;
 };
 
@@ -41,11 +41,11 @@ struct Job {
 };
 
 // The file is named after the jobs, and a node that sees it shares the folder.
-std::filesystem::path script_path(const Request& request, const std::string& job_name);
-std::string job_script(const Request& request, const std::string& job_name);
-std::filesystem::path output_path(const Request& request, const Node& node);
+std::filesystem::path script_path(const FleetRequest& request, const std::string& job_name);
+std::string job_script(const FleetRequest& request, const std::string& job_name);
+std::filesystem::path output_path(const FleetRequest& request, const Node& node);
 
-Words sbatch_arguments(const Request& request, const std::string& job_name, const Node& node);
+Words sbatch_arguments(const FleetRequest& request, const std::string& job_name, const Node& node);
 
 // Throws unless it is one option, and one that leaves a job for each node.
 void check_sbatch_option(const std::string& option);

@@ -18,7 +18,7 @@ struct NodeOutcome {
   std::string name;
   NodeStatus status = NodeStatus::kNoReport;
   std::string reason;
-  std::optional<Silence> cause;  // with kNoReport
+  std::optional<NoReportCause> cause;  // with kNoReport
   std::optional<std::string> job;
   std::optional<std::filesystem::path> folder;  // of its run
   std::optional<std::string> virtual_node;
@@ -31,9 +31,10 @@ struct NodeOutcome {
 };
 
 // Adds the node's run to `whole_runs`, under the node's name, if it ran to its end.
-NodeOutcome judge_job(const Request& request, const Job& job, std::vector<RunDigest>& whole_runs);
+NodeOutcome judge_job(const FleetRequest& request, const Job& job,
+                      std::vector<RunDigest>& whole_runs);
 
 GPUQUAL_DECLARE_ENUM(NodeStatus);
-GPUQUAL_DECLARE_ENUM(Silence);
+GPUQUAL_DECLARE_ENUM(NoReportCause);
 
 }  // namespace gpuqual::fleet

@@ -5,7 +5,7 @@
 
 namespace gpuqual::fleet {
 
-struct Request {
+struct FleetRequest {
   std::string partition;
   std::string nodes;
   std::filesystem::path out;  // absolute
@@ -22,6 +22,6 @@ struct Request {
 };
 
 // Returns the exit code. Throws on bad input, and if Slurm is absent or takes no job.
-int fleet_command(const Request& request);
+int qualify_fleet(const FleetRequest& request);
 
 }  // namespace gpuqual::fleet

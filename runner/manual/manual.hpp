@@ -10,6 +10,7 @@ struct Option {
   std::string name;   // --out, or DIR for a positional argument
   std::string value;  // DIR; empty for a flag
   std::string purpose;
+  std::vector<std::string> choices;
   bool required = false;
   bool repeats = false;
 
@@ -36,7 +37,7 @@ struct Offer {
   std::vector<std::string> words;  // with kNodes, each may follow a count such as 4x
 };
 
-// By the value's name, or else by a purpose that ends in a list such as "on, off or both".
+// Its choices, or else what the name of its value stands for.
 Offer offer_for(const Option& option);
 
 }  // namespace gpuqual::manual

@@ -21,7 +21,7 @@ std::vector<std::string> check_and_suite_names() {
 }
 
 std::vector<std::string> fault_names() {
-  const std::filesystem::path program = sibling_program("gpuqual-vnode");
+  const std::filesystem::path program = gpuqual_program("gpuqual-vnode");
   if (!std::filesystem::exists(program)) return {};  // the NVIDIA build has none
   Child launcher({program, "--list-faults"});
   std::vector<std::string> names;
@@ -32,22 +32,13 @@ std::vector<std::string> fault_names() {
   return names;
 }
 
-std::vector<std::string> listed_choices(std::string purpose) {
-  RE2::GlobalReplace(&purpose, R"( \([^)]*\))", "");
-  std::string list;
-  RE2::PartialMatch(purpose, R"((?:^|: )([a-z][\w-]*(?:(?:, | or )[a-z][\w-]*)+)(?:$|[;.]))",
-                    &list);
-  std::vector<std::string> choices = split(list, ", ");
-  std::erase(choices, "or");
-  return choices;
-}
-
 }  // namespace
 
 Offer offer_for(const Option& option) {
   if (option.value == "FILE") return {Offer::Kind::kFiles};
   if (option.value == "DIR") return {Offer::Kind::kFolders};
-  if (option.value == "NODE") return {Offer::Kind::kNodes, texts_of(profiles(), &Profile::sku)};
+  if (option.value == "NODE")
+    return {Offer::Kind::kNodes, texts_of(built_in_profiles(), &Profile::sku)};
   if (option.value == "FAULT") {
     static const std::vector<std::string> kFaults = fault_names();
     return {.words = kFaults};
@@ -56,7 +47,7 @@ Offer offer_for(const Option& option) {
     static const std::vector<std::string> kChecks = check_and_suite_names();
     return {.words = kChecks};
   }
-  return {.words = listed_choices(option.purpose)};
+  return {.words = option.choices};
 }
 
 }  // namespace gpuqual::manual

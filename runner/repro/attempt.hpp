@@ -31,13 +31,13 @@ struct Attempt {
 };
 
 // Through `gpuqual run`, so that what is counted is what the printed command does.
-Trial attempt_check(const Attempt& attempt, const RunOptions& options);
+Trial attempt_check(const Attempt& attempt, const RunOptions& options, const Site& site);
 
 // Throws std::runtime_error if the command cannot be started.
 Trial attempt_command(const Attempt& attempt, const Hunt& hunt);
 
-// The arguments of `gpuqual` for a check, and the environment for the user's command.
-std::vector<std::string> run_arguments(const Conditions& conditions, RunOptions options);
+// The run of a check, and the environment for the user's command.
+RunOptions options_for(const Conditions& conditions, const RunOptions& of_hunt);
 Environment command_environment(const Conditions& conditions, const Hunt& hunt);
 
 }  // namespace gpuqual::repro

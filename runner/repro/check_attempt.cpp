@@ -4,7 +4,9 @@
 #include <csignal>
 #include <iostream>
 
+#include "core/base/files.hpp"
 #include "core/judge/run.hpp"
+#include "core/model/option_table.hpp"
 #include "runner/repro/attempt.hpp"
 #include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/lane.hpp"
@@ -14,17 +16,17 @@ namespace {
 
 // Waits for the run to end, and passes on what it says of a process that it holds.
 // Returns its last line.
-std::string follow_run(Child& run, const TimeBudget& budget) {
+std::string follow_run(Child& run, const Attempt& attempt) {
   std::string last_line;
   bool holding = false;
   try {
     while (!run.output().ended() && !(holding && interruption())) {
-      if (!holding) budget.check();
-      const std::optional<std::string> line = run.output().read_line(100ms);
-      if (!line) continue;
-      last_line = *line;
-      holding = holding || line->starts_with(kHoldNotice);
-      if (holding) std::cout << *line << std::endl;
+      if (!holding) attempt.budget.check();
+      last_line = run.output().read_line(100ms).value_or(last_line);
+      if (const auto notice = holding ? std::nullopt : read_text(attempt.folder / kHoldFile)) {
+        holding = true;
+        std::cout << *notice << std::endl;
+      }
     }
   } catch (const HuntOver&) {
     // Not SIGKILL: it may have power settings to put back.
@@ -47,27 +49,37 @@ Result outcome_of(const Run& run) {
                            [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
 }
 
-}  // namespace
-
-std::vector<std::string> run_arguments(const Conditions& conditions, RunOptions options) {
-  options.checks.idle_seconds = conditions.idle.count();
-  return options.repeat_arguments({conditions.check, conditions.gpu, conditions.xnack},
-                                  conditions.seed);
+// A trial reads a copy of the text that the hunt has: the file may have changed, or been a pipe.
+std::optional<std::string> copy_for_trial(const std::optional<TextFile>& file,
+                                          const std::filesystem::path& copy) {
+  if (!file) return std::nullopt;
+  create_folder(copy.parent_path());
+  write_whole(copy, [&](std::ostream& out) { out << file->text; });
+  return copy;
 }
 
-Trial attempt_check(const Attempt& attempt, const RunOptions& options) {
-  RunOptions inheriting_site = options;
-  inheriting_site.checks.config.reset();
-  inheriting_site.checks.baseline.reset();
-  std::vector<std::string> command = run_arguments(attempt.conditions, inheriting_site);
-  command.insert(command.begin(), sibling_program("gpuqual"));
-  command.insert(command.end(), {"--timeout", fmt::format("{:f}", attempt.watchdog.count()),
-                                 "--out", std::filesystem::absolute(attempt.folder)});
-  if (options.hold) command.emplace_back("--hold");
+}  // namespace
+
+RunOptions options_for(const Conditions& conditions, const RunOptions& of_hunt) {
+  RunOptions options = options_to_repeat(
+      of_hunt, {conditions.check, conditions.gpu, conditions.xnack}, conditions.seed);
+  options.checks.idle_seconds = conditions.idle.count();
+  return options;
+}
+
+Trial attempt_check(const Attempt& attempt, const RunOptions& options, const Site& site) {
+  RunOptions trial = options_for(attempt.conditions, options);
+  trial.timeout = attempt.watchdog;
+  trial.hold = options.hold;
+  trial.out = std::filesystem::absolute(attempt.folder);
+  trial.config = copy_for_trial(site.config_file(), *trial.out / "config.toml");
+  trial.baseline = copy_for_trial(site.baseline_file(), *trial.out / "baseline.toml");
+  std::vector<std::string> command = run_arguments(trial);
+  command.insert(command.begin(), gpuqual_program("gpuqual"));
 
   const auto began = Clock::now();
   Child child(command, runtime_settings(attempt.conditions));
-  const std::string last_line = follow_run(child, attempt.budget);
+  const std::string last_line = follow_run(child, attempt);
   const std::optional<Exit> exit = child.wait();
   if (exit && exit->code == kExitBadInput) throw HuntOver("a trial cannot start: " + last_line);
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/base/json.hpp"
+#include "core/judge/circumstances.hpp"
 #include "reports/formats.hpp"
 #include "runner/repro/attempt.hpp"
 #include "runner/supervisor/hold.hpp"
@@ -79,10 +80,11 @@ class Program {
 };
 
 // Only once it hangs: reading the sensors any sooner could keep the GPU awake.
-std::vector<Sample> sample_once(const std::vector<Gpu>& gpus, double time) {
+std::vector<Sample> sample_once(const Inventory& node, const std::vector<Gpu>& gpus, double time) {
   std::vector<Sample> samples;
   try {
     MonitorLink monitor;
+    monitor.post(std::nullopt, request::AdoptInventory{.node = node});
     for (const Gpu& gpu : gpus) samples.emplace_back(monitor.sample(gpu)).time = time;
   } catch (const MonitorError&) {
     return samples;
@@ -122,7 +124,7 @@ Trial attempt_command(const Attempt& attempt, const Hunt& hunt) {
   const Case which{"Command", conditions.gpu, conditions.xnack};
   std::ostream nowhere(nullptr);
   Recorder recorder(attempt.folder, Console(nowhere, std::nullopt));
-  recorder.record(describe_start(hunt.request.run));
+  recorder.record(describe_start(hunt.request.run, hunt.request.site));
   recorder.record(describe_node(hunt.node));
   recorder.record(VersionsSeen{hunt.node.versions});
   recorder.record(CheckStarted{which});
@@ -145,17 +147,14 @@ Trial attempt_command(const Attempt& attempt, const Hunt& hunt) {
   Evidence evidence;
   if (!exit) {
     evidence.threads = program.threads();
-    evidence.telemetry = sample_once(gpus, recorder.now());
-    if (hunt.request.run.hold) hold_for_debugger(program.pid());
+    evidence.telemetry = sample_once(hunt.node, gpus, recorder.now());
+    if (hunt.request.run.hold) hold_for_debugger(program.pid(), attempt.folder);
     if (!program.end())
       result.message += fmt::format("; process {} cannot be killed", program.pid());
   }
   kernel_log.advance();
   const std::optional<Finding> logged = kernel_log.worst_since(0, std::nullopt);
-  if (logged && logged->severity == Severity::kFail && !is_failure(result.status)) {
-    result.status = Status::kFail;
-    result.message = fmt::format("the kernel log shows {}: {}", logged->kind, logged->message);
-  }
+  if (logged && logged->severity == Severity::kFail) charge_kernel_log(result, *logged);
   if (is_failure(result.status)) {
     evidence.runtime_messages = program.last_lines();
     evidence.kernel_log = kernel_log.lines_since(0);

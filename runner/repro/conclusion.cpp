@@ -6,6 +6,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/model/option_table.hpp"
 #include "reports/formats.hpp"
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/attempt.hpp"
@@ -124,13 +125,11 @@ std::string with_environment(const Environment& environment,
 
 // A line for a POSIX shell that runs one trial under these conditions.
 std::string reproducing_command(const Conditions& conditions, const Hunt& hunt) {
-  const Request& request = hunt.request;
+  const HuntRequest& request = hunt.request;
   if (!conditions.check.empty()) {
-    std::vector<std::string> words = run_arguments(conditions, request.run);
+    std::vector<std::string> words = run_arguments(options_for(conditions, request.run));
     words.insert(words.begin(), "gpuqual");
-    if (request.given.contains("--timeout")) {
-      words.insert(words.end(), {"--timeout", fmt::format("{}s", request.run.timeout.count())});
-    }
+
     return with_environment(runtime_settings(conditions), with_virtual_option(words));
   }
   std::string line = with_environment(command_environment(conditions, hunt), request.command);

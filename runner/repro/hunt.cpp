@@ -60,7 +60,8 @@ Subject widest_subject(const TextMap& check_environment, Hunt& hunt) {
   if (!options.checks.idle_seconds) subject.long_gap = kLongGap;
 
   if (hunt.gpus.front().is_amd()) {
-    subject.modes.assign(options.modes.rbegin(), options.modes.rend());
+    const std::vector<Xnack> modes = options.modes();
+    subject.modes.assign(modes.rbegin(), modes.rend());
     subject.varies_sdma = can_vary(kSdmaOff, check_environment, hunt);
     subject.varies_serialization = can_vary(kSerialized, check_environment, hunt);
   }
@@ -112,11 +113,11 @@ Subject check_subject(const CheckSpec& check, Hunt& hunt) {
   return subject;
 }
 
-std::vector<CheckSpec> requested_checks(const Request& request) {
+std::vector<CheckSpec> requested_checks(const HuntRequest& request) {
   const RunOptions& options = request.run;
   const bool names_nothing = !request.from && options.filter.empty() && !options.level;
   const std::vector<CheckSpec> checks = describe_build().checks;
-  site().require_known_figures(checks);
+  request.site.require_known_figures(checks);
   return require_checks(checks, options.level.value_or(Level::kSoak),
                         names_nothing ? "Wake" : options.filter);
 }
@@ -155,7 +156,7 @@ void add_failures_of(const Run& run, Hunt& hunt) {
   }
   if (!hunt.request.given.contains("--config")) note_if_changed(run.start.config, hunt);
   if (!hunt.request.given.contains("--baseline")) note_if_changed(run.start.baseline, hunt);
-  if (const std::string host = describe_start(options).host; host != run.start.host) {
+  if (const std::string host = describe_start(options, {}).host; host != run.start.host) {
     hunt.notes.insert(fmt::format("the run was made on {}, and this is {}", run.start.host, host));
   }
 
@@ -185,7 +186,7 @@ std::vector<Gpu> Hunt::gpus_of(const Conditions& conditions) const {
   return conditions.gpu ? std::vector{node.find(std::to_string(*conditions.gpu))} : gpus;
 }
 
-Hunt prepare_hunt(const Request& request, const Inventory& node) {
+Hunt prepare_hunt(const HuntRequest& request, const Inventory& node) {
   Hunt hunt{request, node, choose_gpus(node, request.run.checks.gpus)};
   if (hunt.gpus.empty()) {
     hunt.cut_short = "there is no GPU: " + node.why_no_gpus.value_or("none was found");

@@ -8,7 +8,7 @@
 namespace gpuqual::repro {
 
 struct Hunt {
-  Request request;  // with what it takes over from the run that it starts from
+  HuntRequest request;  // with what it takes over from the run that it starts from
   Inventory node;
   std::vector<Gpu> gpus;  // that it may use
   std::vector<Subject> subjects;
@@ -21,7 +21,7 @@ struct Hunt {
 };
 
 // Throws std::invalid_argument if the request names nothing that can be repeated.
-Hunt prepare_hunt(const Request& request, const Inventory& node);
+Hunt prepare_hunt(const HuntRequest& request, const Inventory& node);
 
 // The variables that show a program just these GPUs. None if they cannot be told from the others.
 std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventory& node);

@@ -7,8 +7,8 @@
 
 namespace gpuqual {
 
-KernelLog::Excuse excuse_other_jobs(KernelLog& log, const std::optional<std::string>& pci) {
-  return log.excuse(pci, {"page-fault", "illegal-instruction", "oversubscribed"});
+KernelLog::Suppression suppress_other_jobs(KernelLog& log, const std::optional<std::string>& pci) {
+  return log.suppress(pci, {kind::kPageFault, kind::kIllegalInstruction, kind::kOversubscribed});
 }
 
 bool BusyGpus::someone_may_be_leaving(const std::vector<Gpu>& gpus, Seconds waited) const {
@@ -34,7 +34,7 @@ void BusyGpus::look_at(const Gpu& gpu) {
   }
   Use& use = uses_[gpu.index];
   use.users = std::move(users);
-  if (!use.excuse) use.excuse = excuse_other_jobs(log_, gpu.device_pci());
+  if (!use.suppression) use.suppression = suppress_other_jobs(log_, gpu.device_pci());
 }
 
 std::optional<std::string> BusyGpus::why_left_alone(const std::vector<Gpu>& gpus) {
@@ -43,7 +43,8 @@ std::optional<std::string> BusyGpus::why_left_alone(const std::vector<Gpu>& gpus
     if (use == uses_.end()) continue;
     std::string reason =
         fmt::format("GPU {} is in use by {}", gpu.index, describe(use->second.users));
-    if (!std::exchange(use->second.reported, true)) recorder_.report("gpu-busy", gpu.pci, reason);
+    if (!std::exchange(use->second.reported, true))
+      recorder_.report(kind::kGpuBusy, gpu.pci, reason);
     return reason;
   }
   return std::nullopt;

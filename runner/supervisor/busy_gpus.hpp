@@ -10,8 +10,8 @@ namespace gpuqual {
 constexpr Seconds kTimeToLeave = 2s;
 
 // For the errors that a program's own bugs put in the log. No address means every GPU.
-[[nodiscard]] KernelLog::Excuse excuse_other_jobs(KernelLog& log,
-                                                  const std::optional<std::string>& pci);
+[[nodiscard]] KernelLog::Suppression suppress_other_jobs(KernelLog& log,
+                                                         const std::optional<std::string>& pci);
 
 class BusyGpus {
  public:
@@ -32,7 +32,7 @@ class BusyGpus {
  private:
   struct Use {
     std::vector<GpuUser> users;
-    KernelLog::Excuse excuse;
+    KernelLog::Suppression suppression;
     bool reported = false;
   };
 

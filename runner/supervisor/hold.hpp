@@ -3,13 +3,15 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
+
 namespace gpuqual {
 
-// How the message of hold_for_debugger() begins.
-constexpr const char* kHoldNotice = "Holding the hung program";
+// In the folder, once the program is held. It has the text that was printed.
+constexpr const char* kHoldFile = "held.txt";
 
 // Prints how to attach to `pid` and its family, and returns on Ctrl-C. The caller must stay
 // until then, since gpuqual's workers die with their parent.
-void hold_for_debugger(pid_t pid);
+void hold_for_debugger(pid_t pid, const std::filesystem::path& folder);
 
 }  // namespace gpuqual

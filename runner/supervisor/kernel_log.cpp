@@ -29,7 +29,7 @@ KernelLog::KernelLog(const Inventory& node, const std::vector<Gpu>& tested, Reco
                      const std::string& path)
     : recorder_(recorder), fd_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
   if (fd_ < 0) {
-    recorder.report("log-unread", std::nullopt,
+    recorder.report(kind::kLogUnread, std::nullopt,
                     fmt::format("the kernel log is unread: {}: {}", path, std::strerror(errno)));
     return;
   }
@@ -62,7 +62,7 @@ std::string KernelLog::read_records() {
     if (count > 0) {
       records.append(record.data(), count);
     } else if (count < 0 && errno == EPIPE) {
-      recorder_.report("log-unread", std::nullopt, "kernel log lines were overwritten unread");
+      recorder_.report(kind::kLogUnread, std::nullopt, "kernel log lines were overwritten unread");
     } else {
       break;
     }
@@ -71,8 +71,8 @@ std::string KernelLog::read_records() {
 }
 
 void KernelLog::advance() {
-  for (Excused& excused : excuses_) {
-    if (!excused.holder.expired()) excused.last_held = Clock::now();
+  for (Suppressed& suppressed : suppressions_) {
+    if (!suppressed.holder.expired()) suppressed.last_held = Clock::now();
   }
   const std::string records = read_records();
   if (!records.empty()) {
@@ -90,25 +90,26 @@ void KernelLog::advance() {
       latest_[key] = {recorder_.now(), finding};
     }
   }
-  std::erase_if(excuses_,
-                [](const Excused& excused) { return since(excused.last_held) > kLateLogging; });
+  std::erase_if(suppressions_, [](const Suppressed& suppressed) {
+    return since(suppressed.last_held) > kLateLogging;
+  });
 }
 
 bool KernelLog::concerns_run(const Finding& finding) const {
-  const auto covers = [&](const Excused& excused) {
+  const auto covers = [&](const Suppressed& suppressed) {
     // The later lines of a report, read apart from its first, look like errors of no known kind.
-    return (!excused.pci || !finding.pci || excused.pci == finding.pci) &&
-           (lists(excused.kinds, finding.kind) || finding.kind == "driver-error");
+    return (!suppressed.pci || !finding.pci || suppressed.pci == finding.pci) &&
+           (lists(suppressed.kinds, finding.kind) || finding.kind == kind::kDriverError);
   };
   return !lists(untested_gpus_, finding.pci) &&
-         std::none_of(excuses_.begin(), excuses_.end(), covers);
+         std::none_of(suppressions_.begin(), suppressions_.end(), covers);
 }
 
-KernelLog::Excuse KernelLog::excuse(const std::optional<std::string>& pci,
-                                    const std::vector<std::string>& kinds) {
+KernelLog::Suppression KernelLog::suppress(const std::optional<std::string>& pci,
+                                           const std::vector<std::string>& kinds) {
   if (kinds.empty()) return nullptr;
-  Excuse holder = std::make_shared<int>();
-  excuses_.push_back({pci, kinds, holder});
+  Suppression holder = std::make_shared<int>();
+  suppressions_.push_back({pci, kinds, holder});
   return holder;
 }
 

@@ -21,18 +21,18 @@ class KernelLog {
   // Reads what is new. Never blocks.
   void advance();
 
-  // For kinds that a check provokes on purpose. The driver logs some of them late, so an excuse
+  // For kinds that a check provokes on purpose. The driver logs some of them late, so a suppression
   // lasts a little longer than its holder. No address means every GPU.
-  using Excuse = std::shared_ptr<const void>;
-  [[nodiscard]] Excuse excuse(const std::optional<std::string>& pci,
-                              const std::vector<std::string>& kinds);
+  using Suppression = std::shared_ptr<const void>;
+  [[nodiscard]] Suppression suppress(const std::optional<std::string>& pci,
+                                     const std::vector<std::string>& kinds);
 
   // Times are the recorder's. The lines are none if the log is unread.
   std::optional<std::vector<std::string>> lines_since(double time) const;
   std::optional<Finding> worst_since(double time, const std::optional<std::string>& pci) const;
 
  private:
-  struct Excused {
+  struct Suppressed {
     std::optional<std::string> pci;
     std::vector<std::string> kinds;
     std::weak_ptr<const void> holder;
@@ -49,7 +49,7 @@ class KernelLog {
   int fd_;
   std::vector<std::string> all_gpus_;
   std::vector<std::string> untested_gpus_;
-  std::vector<Excused> excuses_;
+  std::vector<Suppressed> suppressions_;
   std::deque<std::pair<double, std::string>> lines_;
   std::map<Sort, std::pair<double, Finding>> latest_;
 };

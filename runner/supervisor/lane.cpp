@@ -6,6 +6,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/circumstances.hpp"
 #include "diagnosis/log_scanner.hpp"
 #include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/interrupt.hpp"
@@ -29,7 +30,7 @@ std::string log_name(const Job& job) {
 std::vector<Gpu> gpus_affected_by(const Job& job, const RunContext& context) {
   if (!job.gpu) return context.gpus;
   std::vector<Gpu> gpus = {context.gpu(*job.gpu)};
-  // Without leave to control power, a check of a package changes nothing that its GPUs share.
+  // A check of a package affects its other GPUs only if it may change their shared power settings.
   if (job.checks.front().scope != Scope::kPackage || !context.options.checks.allow_power_control) {
     return gpus;
   }
@@ -46,13 +47,13 @@ Lane::Lane(Job job, RunContext& context) : job_(std::move(job)), context_(contex
 }
 
 void Lane::advance() {
-  if (worker_ && !casualty_) watch_worker();
-  if (casualty_) settle_casualty();
+  if (worker_ && !failed_) watch_worker();
+  if (failed_) await_failed_process();
   if (!worker_ && !job_.checks.empty() && !interruption()) launch();
 }
 
 std::vector<LineStream*> Lane::streams() {
-  if (!worker_ || casualty_) return {};
+  if (!worker_ || failed_) return {};
   return {&worker_->process().channel(), &worker_->process().output()};
 }
 
@@ -71,18 +72,23 @@ void Lane::launch() {
   names.reserve(job_.checks.size());
   for (const CheckSpec& check : job_.checks) names.push_back(check.name);
 
-  probing_ = !passive && job_.gpu && context_.suspect.contains(*job_.gpu);
-  if (probing_) {
+  probed_.reset();
+  const auto suspect =
+      std::ranges::find_if(gpus_, [&](int gpu) { return context_.suspect.contains(gpu); });
+  if (!passive && suspect != gpus_.end()) {
     // The question is whether the GPU works at all, so it is put in the plainest conditions.
+    probed_ = *suspect;
     names = {kProbeCheck};
+    options.gpus = {std::to_string(*probed_)};
     if (options.xnack) options.xnack = Xnack::kOff;
     options.idle_seconds.reset();
   }
   made_progress_ = false;
   launched_ = context_.recorder.now();
-  worker_ =
-      std::make_unique<Worker>(names, options, context_.recorder.folder() / "logs" / log_name(job_),
-                               context_.monitor, context_.node, context_.is_passive);
+  const CheckSetup setup{options, context_.node, context_.site.config_file(),
+                         context_.site.baseline_file(), context_.is_passive};
+  worker_ = std::make_unique<Worker>(
+      names, setup, context_.recorder.folder() / "logs" / log_name(job_), context_.monitor);
 }
 
 // Returns whether any GPU is left. A check of the node goes on without the busy ones.
@@ -121,13 +127,14 @@ void Lane::watch_worker() {
   } catch (const std::invalid_argument& nonsense) {
     return end_worker(Status::kCrash, fmt::format("the process {}", nonsense.what()));
   }
-  if (worker_->at_end_of_check()) settle_end_of_check();
+  if (worker_->at_end_of_check()) release_after_check();
   if (exit && is_orderly(*exit) && made_progress_ && !running_) {
     retire_worker();
   } else if (exit && exit->was_told_to_stop()) {
     interrupt_with("gpuqual-suites", *exit);
   } else if (exit) {
-    end_worker(Status::kCrash, "the process " + exit->describe());
+    end_worker(Status::kCrash, "the process " + exit->describe(),
+               exit->signal != 0 ? std::optional(exit->signal) : std::nullopt);
   } else if (const Seconds timeout = context_.options.timeout; worker_->silence() > timeout) {
     end_worker(Status::kHang, fmt::format("no progress for {:g} s", timeout.count()));
   }
@@ -135,7 +142,7 @@ void Lane::watch_worker() {
 
 void Lane::take(const EventBody& event) {
   const auto* result = std::get_if<Result>(&event);
-  if (probing_) {
+  if (probed_) {
     made_progress_ = made_progress_ || (result != nullptr && !is_failure(result->status));
   } else if (const auto* started = std::get_if<CheckStarted>(&event);
              started != nullptr && !running_) {
@@ -161,7 +168,7 @@ void Lane::begin_check(const std::string& name) {
   running_ = Running{.spec = *spec, .since = context_.recorder.now()};
   job_.checks.erase(spec);
   made_progress_ = true;
-  running_->excuse = context_.kernel_log.excuse(pci(), running_->spec.provokes);
+  running_->suppression = context_.kernel_log.suppress(pci(), running_->spec.provokes);
   context_.recorder.record(CheckStarted{job_.case_of(running_->spec)});
   for (const int gpu : gpus_) {
     if (!running_->spec.is_passive()) {
@@ -172,7 +179,7 @@ void Lane::begin_check(const std::string& name) {
 }
 
 // The next check waits for this, so that an error is charged to the one that provoked it.
-void Lane::settle_end_of_check() {
+void Lane::release_after_check() {
   if (!running_) return worker_->release();
   if (!running_->ended) {
     running_->ended = Clock::now();
@@ -189,96 +196,87 @@ void Lane::settle_end_of_check() {
 }
 
 bool Lane::counters_are_in() const {
-  return std::all_of(gpus_.begin(), gpus_.end(), [this](int gpu) { return ras(gpu).is_settled(); });
+  return std::all_of(gpus_.begin(), gpus_.end(),
+                     [this](int gpu) { return ras(gpu).is_up_to_date(); });
 }
 
 void Lane::take_finding(const Finding& finding) {
-  const bool of_speed = finding.kind.starts_with("slow-") || finding.kind == "site-limit";
-  if (running_ && of_speed) return running_->of_speed.push_back(finding);
-  if (running_) running_->found_more = true;
-  context_.recorder.report(finding);
+  if (running_) running_->findings.push_back(finding);
+  if (!running_ || finding.category != Category::kSpeed) context_.recorder.record(finding);
 }
 
-void Lane::settle_speed(Result& result) {
+void Lane::release_findings(Result& result) {
   const auto other_job =
       giving_way_ ? context_.busy.why_left_alone({context_.gpu(*job_.gpu)}) : std::nullopt;
-  if (!other_job) {
-    for (const Finding& finding : running_->of_speed) context_.recorder.report(finding);
-    return;
-  }
-  result.notes["not alone"] = *other_job;
-  result.measurements.clear();
-  if (!running_->of_speed.empty() && !running_->found_more && result.status <= Status::kFail) {
-    result.status = Status::kBlocked;
-    result.message = "it was slow, but not alone: " + *other_job;
+  if (other_job) discount_speed(result, running_->findings, *other_job);
+  for (const Finding& finding : running_->findings) {
+    if (finding.category == Category::kSpeed) context_.recorder.record(finding);
   }
 }
 
 void Lane::finish_check(Result result) {
-  settle_speed(result);
+  release_findings(result);
   context_.kernel_log.advance();
-  const auto logged = context_.kernel_log.worst_since(running_->since, pci());
-  if (logged && logged->severity != Severity::kInfo && result.status != Status::kSkip) {
-    result.status = std::max(result.status,
-                             logged->severity == Severity::kFail ? Status::kFail : Status::kWarn);
-    result.message = trimmed(fmt::format("{}\nthe kernel log shows {}: {}", result.message,
-                                         logged->kind, logged->message));
-  }
+  if (const auto logged = context_.kernel_log.worst_since(running_->since, pci()))
+    charge_kernel_log(result, *logged);
   for (const auto& [device, mark] : running_->ras_marks) {
     context_.ras.at(device).add_changes(mark, result);
   }
   if (result.status >= Status::kWarn) {
-    result.repeat = context_.options.repeat_command(result, context_.round_seed);
+    result.repeat = context_.repeat_command(result);
   }
   running_.reset();
   context_.recorder.record(std::move(result));
 }
 
-void Lane::end_worker(Status status, const std::string& what_happened) {
-  casualty_ = Casualty{status, what_happened};
-  if (!worker_->process().wait()) casualty_->threads = read_threads(worker_->process().pid());
-  casualty_->held = context_.options.hold && status == Status::kHang;
-  if (!casualty_->held) worker_->process().kill_group();
+void Lane::end_worker(Status status, const std::string& what_happened, std::optional<int> signal) {
+  failed_ = FailedProcess{status, what_happened, signal};
+  if (!worker_->process().wait()) failed_->threads = read_threads(worker_->process().pid());
+  failed_->held = context_.options.hold && status == Status::kHang;
+  if (!failed_->held) worker_->process().kill_group();
   for (const int gpu : gpus_) {
     sensors(gpu).refresh();
     ras(gpu).refresh();
   }
 }
 
-void Lane::settle_casualty() {
-  const bool gone = casualty_->held || worker_->process().wait().has_value();
-  const auto is_read = [this](int gpu) { return sensors(gpu).is_settled(); };
-  const bool settled =
+void Lane::await_failed_process() {
+  const bool gone = failed_->held || worker_->process().wait().has_value();
+  const auto is_read = [this](int gpu) { return sensors(gpu).is_up_to_date(); };
+  const bool is_all_known =
       gone && counters_are_in() && std::all_of(gpus_.begin(), gpus_.end(), is_read);
-  if (!settled && since(casualty_->since) < kTimeToDie) return;
+  if (!is_all_known && since(failed_->since) < kTimeToDie) return;
 
-  std::string what_happened = casualty_->what_happened;
+  std::string what_happened = failed_->what_happened;
   if (!gone)
     what_happened += fmt::format("; process {} cannot be killed", worker_->process().pid());
-  if (!probing_) record_casualty(what_happened);
-  if (casualty_->held) hold_for_debugger(worker_->process().pid());
-  if (probing_ || !gone) {
-    for (const int gpu : gpus_) {
+  if (!probed_) record_failed_process(what_happened);
+  if (failed_->held) hold_for_debugger(worker_->process().pid(), context_.recorder.folder());
+  if (probed_ || !gone) {
+    for (const int gpu : probed_ ? std::vector{*probed_} : gpus_) {
       context_.lost[gpu] =
           fmt::format("GPU {} has not answered since {}", gpu, context_.suspect.at(gpu));
     }
   }
-  casualty_.reset();
+  failed_.reset();
   retire_worker();
 }
 
-void Lane::record_casualty(const std::string& what_happened) {
+void Lane::record_failed_process(const std::string& what_happened) {
   // A process that never began a check is charged to the first, so that the job moves on.
   if (!made_progress_) begin_check(job_.checks.front().name);
   const Case which{running_ ? running_->spec.name : "Shutdown", job_.gpu, job_.xnack};
-  Result result{which, casualty_->status, what_happened};
+  Result result{which, failed_->status, what_happened};
   result.step = running_ ? running_->step : "outside any check";
   if (result.step) result.message += fmt::format(", in step '{}'", *result.step);
   result.evidence = gather_evidence();
   const std::vector<std::string>& last_words = result.evidence->runtime_messages;
   if (!last_words.empty()) result.message += "\nits last message: " + last_words.back();
 
-  context_.recorder.report(to_string(result.status), pci(), attributed(which, result.message));
+  Finding ending = finding_from(which, result.status == Status::kHang ? kind::kHang : kind::kCrash,
+                                pci(), result.message);
+  ending.signal = failed_->signal;
+  context_.recorder.record(std::move(ending));
   LogScanner scanner;
   scanner.feed(join(last_words, "\n"));
   for (Finding finding : scanner.findings()) {
@@ -296,7 +294,7 @@ void Lane::record_casualty(const std::string& what_happened) {
 Evidence Lane::gather_evidence() {
   context_.kernel_log.advance();
   const double began = running_ ? running_->since : launched_;
-  Evidence evidence{casualty_->threads, worker_->last_output(),
+  Evidence evidence{failed_->threads, worker_->last_output(),
                     context_.kernel_log.lines_since(began)};
   for (const int gpu : gpus_) {
     const std::vector<Sample> samples = sensors(gpu).recent_samples();
@@ -313,11 +311,11 @@ Evidence Lane::gather_evidence() {
 }
 
 void Lane::retire_worker() {
-  if (probing_) context_.suspect.erase(*job_.gpu);
+  if (probed_) context_.suspect.erase(*probed_);
   worker_.reset();
   giving_way_ = false;
   // A check that asked for quiet may not have lived to take it back.
-  for (const int gpu : gpus_) context_.monitor.post("quiet", gpu, false, [](const Json&) {});
+  for (const int gpu : gpus_) context_.monitor.post(gpu, request::SetQuiet{.quiet = false});
 }
 
 std::optional<std::string> Lane::pci() const {

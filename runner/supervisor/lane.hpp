@@ -35,16 +35,16 @@ class Lane {
     double since = 0;
     std::optional<std::string> step;
     std::map<std::string, RasWatch::Mark> ras_marks;  // by device
-    KernelLog::Excuse excuse;
+    KernelLog::Suppression suppression;
     std::optional<Clock::time_point> ended;  // its process then waits for the counters to be read
-    std::vector<Finding> of_speed;  // held until it is known that the check had the GPU to itself
-    bool found_more = false;
+    std::vector<Finding> findings;  // those of speed wait until it is known that it ran alone
   };
 
   // A process that has hung or crashed, from then until it is gone and the counters are read.
-  struct Casualty {
+  struct FailedProcess {
     Status status;
     std::string what_happened;
+    std::optional<int> signal;  // that ended it
     std::vector<ThreadState> threads;
     bool held = false;  // left alive for a debugger
     Clock::time_point since = Clock::now();
@@ -56,13 +56,13 @@ class Lane {
   void watch_worker();
   void take(const EventBody& event);
   void begin_check(const std::string& name);
-  void settle_end_of_check();
+  void release_after_check();
   void take_finding(const Finding& finding);
-  void settle_speed(Result& result);
+  void release_findings(Result& result);
   void finish_check(Result result);
-  void end_worker(Status status, const std::string& what_happened);
-  void settle_casualty();
-  void record_casualty(const std::string& what_happened);
+  void end_worker(Status status, const std::string& what_happened, std::optional<int> signal = {});
+  void await_failed_process();
+  void record_failed_process(const std::string& what_happened);
   Evidence gather_evidence();
   void retire_worker();
 
@@ -76,11 +76,11 @@ class Lane {
   std::vector<int> gpus_;  // the job's one, or for a check of the node all that are under test
   std::unique_ptr<Worker> worker_;
   double launched_ = 0;
-  bool probing_ = false;
+  std::optional<int> probed_;  // the GPU that the process only asks whether it still answers
   bool made_progress_ = false;
   bool giving_way_ = false;  // another process has come to the GPU
   std::optional<Running> running_;
-  std::optional<Casualty> casualty_;
+  std::optional<FailedProcess> failed_;
 };
 
 }  // namespace gpuqual

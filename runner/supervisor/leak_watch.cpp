@@ -11,7 +11,7 @@ namespace gpuqual {
 OwnerlessVram LeakWatch::read(const Gpu& gpu) {
   if (interruption()) return {};
   try {
-    return monitor_.call("vram", gpu.index, nullptr);
+    return monitor_.call(gpu.index, request::ReadOwnerlessVram());
   } catch (const MonitorError& error) {
     return {.why_unknown = error.what()};
   }
@@ -36,7 +36,7 @@ void LeakWatch::judge_after(const std::vector<Gpu>& gpus) {
     const auto after = await_vram_release([&] { return read(gpu); }, allowed, patience).bytes;
     if (after <= allowed) continue;
     recorder_.report(
-        "vram-leak", gpu.device_pci(),
+        kind::kVramLeak, gpu.device_pci(),
         fmt::format("GPU {} has {} MiB in use with no owner after the run{}", gpu.index,
                     *after >> 20,
                     was_known ? fmt::format(", and had {} MiB before", before->second >> 20) : ""));

@@ -77,4 +77,16 @@ std::vector<Case> cases_of(const std::vector<Phase>& plan) {
   return cases;
 }
 
+double expected_run_seconds(const std::vector<CheckSpec>& checks, const std::string& gfx) {
+  constexpr double kPassiveStart = 0.1;
+  constexpr double kStartWithRuntime = 0.5;
+  double seconds = 0;
+  for (const Phase& phase : make_plan(checks, {Gpu{.gfx = gfx}}, {Xnack::kOff, Xnack::kOn})) {
+    const std::vector<CheckSpec>& in_one_process = phase.front().checks;
+    seconds += in_one_process.front().is_passive() ? kPassiveStart : kStartWithRuntime;
+    for (const CheckSpec& check : in_one_process) seconds += check.expected_seconds();
+  }
+  return seconds;
+}
+
 }  // namespace gpuqual

@@ -24,4 +24,7 @@ std::vector<Phase> make_plan(const std::vector<CheckSpec>& checks, const std::ve
 
 std::vector<Case> cases_of(const std::vector<Phase>& plan);
 
+// On real hardware, with both XNACK modes if GPUs of this target have them. GPUs run side by side.
+double expected_run_seconds(const std::vector<CheckSpec>& checks, const std::string& gfx);
+
 }  // namespace gpuqual

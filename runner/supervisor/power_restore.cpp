@@ -14,8 +14,9 @@ std::set<std::string> release_in_monitor(const std::vector<Gpu>& gpus, MonitorLi
   const auto awaited = std::make_shared<std::set<std::string>>();
   for (const Gpu& gpu : gpus) {
     awaited->insert(gpu.package);
-    monitor.post("release-power", gpu.index, nullptr,
-                 [awaited, package = gpu.package](const Json&) { awaited->erase(package); });
+    monitor.post(
+        gpu.index, request::ReleasePower(),
+        [awaited, package = gpu.package](const auto& /*answer*/) { awaited->erase(package); });
   }
   for (const auto began = Clock::now(); !awaited->empty() && since(began) < kMonitorPatience;) {
     monitor.receive(kMonitorPatience - since(began));
@@ -27,9 +28,9 @@ std::set<std::string> release_in_monitor(const std::vector<Gpu>& gpus, MonitorLi
 
 void restore_earlier_runs(Recorder& recorder) {
   for (const Recovery& recovery : recover_packages(recorded_packages(state_folder()))) {
-    const bool settled = recovery.outcome != Recovered::kFailed;
-    recorder.report(Finding{"power-changed", settled ? Severity::kInfo : Severity::kWarn,
-                            recovery.pci, recovery.message});
+    const Severity severity =
+        recovery.outcome == Recovered::kFailed ? Severity::kWarn : Severity::kInfo;
+    recorder.record(make_finding(kind::kPowerChanged, recovery.pci, recovery.message, severity));
   }
 }
 
@@ -49,9 +50,9 @@ void restore_after(const Phase& phase, RunContext& context) {
   });
   for (const Recovery& recovery : recover_packages(packages)) {
     if (recovery.outcome == Recovered::kFailed) {
-      context.recorder.report("power-control", recovery.pci, recovery.message);
+      context.recorder.report(kind::kPowerControl, recovery.pci, recovery.message);
     } else if (recovery.outcome == Recovered::kInUse && stuck.contains(recovery.pci)) {
-      context.recorder.report("power-control", recovery.pci,
+      context.recorder.report(kind::kPowerControl, recovery.pci,
                               "the driver does not answer, so the settings may not be restored");
     }
   }

@@ -23,7 +23,7 @@ void RasWatch::refresh() {
 }
 
 // The watch on the sensors reports a driver that does not answer.
-bool RasWatch::is_settled() const {
+bool RasWatch::is_up_to_date() const {
   return unanswered_ ? since(asked_) >= kMonitorPatience : !refresh_wanted_;
 }
 
@@ -32,10 +32,10 @@ void RasWatch::advance() {
   refresh_wanted_ = false;
   unanswered_ = true;
   asked_ = Clock::now();
-  monitor_.post("ras", gpu_.index, nullptr, [this](const Json& reply) {
+  monitor_.post(gpu_.index, request::ReadCounters(), [this](const Answer<ErrorCounts>& answer) {
     unanswered_ = false;
-    is_fresh_ = reply.contains("value") && !refresh_wanted_;
-    if (reply.contains("value")) take(reply["value"].get<ErrorCounts>());
+    is_fresh_ = answer.value && !refresh_wanted_;
+    if (answer.value) take(*answer.value);
   });
 }
 
@@ -49,7 +49,7 @@ void RasWatch::take(const ErrorCounts& counts) {
     const auto [known, is_new] = last_known_.try_emplace(name, *count);
     // The passive checks never saw this one, perhaps because the GPU was asleep.
     if (is_new && !is_first && *count > 0 && name.ends_with(".uncorrectable")) {
-      recorder_.report("ras-uncorrectable", gpu_.device_pci(),
+      recorder_.report(kind::kRasUncorrectable, gpu_.device_pci(),
                        fmt::format("the {} count of GPU {} was {} when it could first be read",
                                    name, gpu_.index, *count));
     }
@@ -74,9 +74,10 @@ void RasWatch::judge_rise(const std::string& name, int64_t from, int64_t to) {
     }
     harmless_.erase(name);
   }
-  recorder_.report(Finding{meaning.finding, meaning.severity, gpu_.device_pci(),
-                           fmt::format("the {} count of GPU {} rose from {} to {} {}", name,
-                                       gpu_.index, from, to, what_is_running())});
+  recorder_.record(make_finding(meaning.finding, gpu_.device_pci(),
+                                fmt::format("the {} count of GPU {} rose from {} to {} {}", name,
+                                            gpu_.index, from, to, what_is_running()),
+                                meaning.severity));
 }
 
 std::string RasWatch::what_is_running() const {
@@ -109,17 +110,15 @@ void RasWatch::add_changes(const Mark& mark, Result& result) const {
   for (const auto& [name, rise] : rises_since(mark)) {
     result.notes[name + of_gpu] = fmt::format("{:+}", rise);
     if (harmless_.contains(name)) continue;
-    const bool fails = meaning_of_counter(name).severity == Severity::kFail;
-    result.status = std::max(result.status, fails ? Status::kFail : Status::kWarn);
-    result.message =
-        trimmed(fmt::format("{}\nthe {} count{} rose by {}", result.message, name, of_gpu, rise));
+    result.worsen(status_for(meaning_of_counter(name).severity),
+                  fmt::format("the {} count{} rose by {}", name, of_gpu, rise));
   }
   if (refreshes_ == mark.refreshes) return;
   // Another partition may have asked since, which leaves the latest reading good for this check.
-  const bool was_read = is_fresh_ || (latest_ && !is_settled());
+  const bool was_read = is_fresh_ || (latest_ && !is_up_to_date());
   const std::string unknown = was_read ? join(unreadable_counters(*latest_)) : "any";
   if (unknown.empty()) return;
-  result.notes["error counters" + of_gpu] = "not measured: could not read " + unknown;
+  result.leave_out("error counters" + of_gpu, "not measured: could not read " + unknown);
 }
 
 }  // namespace gpuqual

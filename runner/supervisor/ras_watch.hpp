@@ -26,9 +26,9 @@ class RasWatch {
   // Call often. Never blocks.
   void advance();
 
-  // Asks for a reading that begins after now. It is in, or given up on, once is_settled().
+  // Asks for a reading that begins after now. It is in, or given up on, once is_up_to_date().
   void refresh();
-  bool is_settled() const;
+  bool is_up_to_date() const;
 
   const Gpu& gpu() const { return gpu_; }
   bool answers() const { return is_fresh_; }

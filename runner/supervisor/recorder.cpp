@@ -1,7 +1,7 @@
 #include "runner/supervisor/recorder.hpp"
 
 #include "core/judge/run.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 #include "reports/formats.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
@@ -52,13 +52,8 @@ Run Recorder::take_run() {
   return std::move(run_);
 }
 
-void Recorder::report(const Finding& finding) {
-  Finding advised = finding;
-  if (const FindingKind* kind = find_kind(finding.kind)) advised.advice = kind->advice;
-  record(std::move(advised));
-}
-
-void Recorder::report(std::string_view kind, std::optional<std::string> pci, std::string message) {
+void Recorder::report(const FindingKind& kind, std::optional<std::string> pci,
+                      std::string message) {
   record(make_finding(kind, std::move(pci), std::move(message)));
 }
 

@@ -15,9 +15,7 @@ class Recorder {
   // If the journal cannot be written, the run is interrupted, and what remains of it is kept here.
   void record(EventBody body);
 
-  // Gives the finding its advice from the table of findings.
-  void report(const Finding& finding);
-  void report(std::string_view kind, std::optional<std::string> pci, std::string message);
+  void report(const FindingKind& kind, std::optional<std::string> pci, std::string message);
 
   // A soak holds one round at a time, and reads them all back from the journal when it is over.
   void forget_results() { run_.forget_results(); }

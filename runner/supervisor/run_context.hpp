@@ -1,16 +1,19 @@
 // What the lanes of a run share.
 #pragma once
 
+#include "core/judge/site/site.hpp"
+#include "core/model/option_table.hpp"
 #include "runner/supervisor/busy_gpus.hpp"
 #include "runner/supervisor/kernel_log.hpp"
-#include "runner/supervisor/options.hpp"
 #include "runner/supervisor/ras_watch.hpp"
 #include "runner/supervisor/sensor_watch.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual {
 
 struct RunContext {
   const RunOptions& options;
+  const Site& site;
   const Inventory& node;
   std::vector<Gpu> gpus;  // under test
   MonitorLink& monitor;
@@ -25,6 +28,10 @@ struct RunContext {
   // By GPU, the hang or crash after which it must show that it answers, or has failed to.
   std::map<int, std::string> suspect;
   std::map<int, std::string> lost;
+
+  std::string repeat_command(const Case& which) const {
+    return command_here(options_to_repeat(options, which, round_seed));
+  }
 
   const Gpu& gpu(int index) const { return node.find(std::to_string(index)); }
 };

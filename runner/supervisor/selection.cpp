@@ -12,7 +12,7 @@
 namespace gpuqual {
 
 BuildDescription describe_build() {
-  Child suites({sibling_program("gpuqual-suites"), "--describe"});
+  Child suites({gpuqual_program("gpuqual-suites"), "--describe"});
   std::string last_line;
   constexpr Seconds kPatience = 60s;
   for (const auto began = Clock::now(); since(began) < kPatience;) {

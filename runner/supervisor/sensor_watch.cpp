@@ -23,7 +23,7 @@ void SensorWatch::advance() {
   if (unanswered_) {
     if (hung_ || waited_.elapsed() < kMonitorPatience) return;
     hung_ = true;
-    return recorder_.report("smi-hang", gpu_.pci,
+    return recorder_.report(kind::kSmiHang, gpu_.pci,
                             fmt::format("reading the sensors of GPU {} has blocked for {:g} s",
                                         gpu_.index, kMonitorPatience.count()));
   }
@@ -34,17 +34,16 @@ void SensorWatch::ask() {
   last_sample_ = Clock::now();
   unanswered_ = true;
   waited_.restart();
-  monitor_.post("watch", gpu_.index, nullptr, [this](const Json& reply) {
+  monitor_.post(gpu_.index, request::WatchSensors(), [this](const Answer<Sample>& answer) {
     unanswered_ = false;
     hung_ = false;
-    if (reply.contains("value")) return take_sample(reply["value"]);
+    if (answer.value) return take_sample(*answer.value);
     if (!monitor_.stopped() && !std::exchange(failed_, true))
-      recorder_.report("no-telemetry", gpu_.pci, reply.at("error"));
+      recorder_.report(kind::kNoTelemetry, gpu_.pci, answer.error);
   });
 }
 
-void SensorWatch::take_sample(const Json& value) {
-  Sample sample = value;
+void SensorWatch::take_sample(Sample sample) {
   if (sample.sensors.empty() && !sample.sleep_state) return;
   sample.time = recorder_.now();
   recorder_.record(sample);

@@ -17,15 +17,15 @@ class SensorWatch {
   void advance();
 
   void sample_soon() { last_sample_ = {}; }
-  // Asks for a sample at once. It is in once is_settled().
+  // Asks for a sample at once. It is in once is_up_to_date().
   void refresh();
-  bool is_settled() const { return hung_ || (!unanswered_ && !refresh_wanted_); }
+  bool is_up_to_date() const { return hung_ || (!unanswered_ && !refresh_wanted_); }
 
   std::vector<Sample> recent_samples() const { return {recent_.begin(), recent_.end()}; }
 
  private:
   void ask();
-  void take_sample(const Json& value);
+  void take_sample(Sample sample);
 
   Gpu gpu_;
   MonitorLink& monitor_;

@@ -28,7 +28,7 @@ std::filesystem::path make_temporary_folder() {
   return path;
 }
 
-RunStarted describe_start(const RunOptions& options) {
+RunStarted describe_start(const RunOptions& options, const Site& site) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   RunStarted start{.version = GPUQUAL_VERSION,
@@ -36,9 +36,13 @@ RunStarted describe_start(const RunOptions& options) {
                    .started = fmt::format("{:%FT%TZ}", fmt::gmtime(time(nullptr))),
                    .command = options.command,
                    .level = options.effective_level(),
+                   .filter = options.filter,
                    .seed = options.checks.seed,
                    .strict = options.strict,
-                   .idle_seconds = options.checks.idle_seconds};
+                   .idle_seconds = options.checks.idle_seconds,
+                   .burn_seconds = options.checks.burn_seconds,
+                   .config = site.config_file(),
+                   .baseline = site.baseline_file()};
   if (const auto node = current_virtual_node()) {
     start.virtual_node = node->name;
     start.virtual_arguments = node->arguments;
@@ -50,11 +54,12 @@ NodeSeen describe_node(const Inventory& node) {
   return {node.gpus, node.amdgpu_parameters, read_text("/proc/cmdline")};
 }
 
-Inventory inventory_or_reason(MonitorLink& monitor) {
+Inventory inventory_or_reason(MonitorLink& monitor, const Site& site) {
   try {
-    return monitor.inventory();
+    return monitor.inventory(site.profiles());
   } catch (const MonitorTimeout& timeout) {
-    return {.why_no_gpus = fmt::format("{}: {}", kSilentDriver, timeout.what())};
+    return {.why_no_gpus = fmt::format("the driver does not answer: {}", timeout.what()),
+            .driver_is_silent = true};
   }
 }
 

@@ -16,7 +16,7 @@ namespace gpuqual {
 namespace {
 
 constexpr Seconds kTick = 20ms;
-constexpr Seconds kDefaultSoak = 1h;
+
 constexpr int kMonitorRestarts = 3;
 
 void watch_node(RunContext& context, std::vector<LineStream*> streams = {}) {
@@ -33,11 +33,11 @@ void watch_node(RunContext& context, std::vector<LineStream*> streams = {}) {
 void take_readings(RunContext& context) {
   for (auto& [gpu, sensors] : context.sensors) sensors.refresh();
   for (auto& [device, ras] : context.ras) ras.refresh();
-  const auto all_settled = [](const auto& watches) {
+  const auto all_up_to_date = [](const auto& watches) {
     return std::all_of(watches.begin(), watches.end(),
-                       [](const auto& entry) { return entry.second.is_settled(); });
+                       [](const auto& entry) { return entry.second.is_up_to_date(); });
   };
-  while (!interruption() && !(all_settled(context.sensors) && all_settled(context.ras))) {
+  while (!interruption() && !(all_up_to_date(context.sensors) && all_up_to_date(context.ras))) {
     watch_node(context);
   }
 }
@@ -98,23 +98,22 @@ void report_monitor_restart(const std::string& how, RunContext& context) {
   for (const Run::InFlight& running : context.recorder.run().in_flight) {
     checks.push_back(fmt::format("{} ({})", running.result.check, place_of(running.result)));
   }
-  context.recorder.report(Finding{
-      "monitor-restarted", Severity::kWarn, std::nullopt,
+  context.recorder.report(
+      kind::kMonitorRestarted, std::nullopt,
       fmt::format(
           "gpuqual-monitor {}; it was started again {:.1f} s into the run. In between, "
           "clocks, power and temperatures went unwatched, during {}. No error count is lost",
-          how, context.recorder.now(), checks.empty() ? "no check" : join_at_most(checks, 8))});
+          how, context.recorder.now(), checks.empty() ? "no check" : join_at_most(checks, 8)));
 }
 
 // rocm-smi reads every link between partitions as it starts, which must not count as a hang.
 void start_library(RunContext& context) {
   constexpr double kGpusWithinPatience = 16;
   const auto started = std::make_shared<bool>();
-  context.monitor.post("versions", context.gpus.front().index, nullptr,
-                       [&context, started](const Json& reply) {
+  context.monitor.post(context.gpus.front().index, request::ReadVersions(),
+                       [&context, started](const Answer<TextMap>& answer) {
                          *started = true;
-                         if (reply.contains("value"))
-                           context.recorder.record(VersionsSeen{reply["value"]});
+                         if (answer.value) context.recorder.record(VersionsSeen{*answer.value});
                        });
   const Seconds allowance = 500ms * (context.node.gpus.size() - kGpusWithinPatience);
   for (const auto began = Clock::now(); !*started && !interruption() && since(began) < allowance;) {
@@ -144,10 +143,10 @@ std::vector<Gpu> gpus_to_audit(const RunContext& context) {
   return gpus;
 }
 
-std::string finding_kind_of(const std::string& check, const std::vector<Phase>& plan) {
+const CheckSpec& planned_spec(const std::string& check, const std::vector<Phase>& plan) {
   for (const Phase& phase : plan) {
     for (const CheckSpec& spec : phase.front().checks) {
-      if (spec.name == check) return spec.finding;
+      if (spec.name == check) return spec;
     }
   }
   throw std::logic_error(check + " was never planned");
@@ -155,31 +154,31 @@ std::string finding_kind_of(const std::string& check, const std::vector<Phase>& 
 
 void rank_round(const std::vector<Phase>& plan, RunContext& context) {
   const Run& run = context.recorder.run();
-  for (const Laggard& laggard : find_laggards(run.results, context.gpus)) {
+  for (const Laggard& laggard : find_laggards(run.results, context.gpus, context.site)) {
     const bool of_siblings = laggard.behind == Behind::kSiblings;
-    // It shows again only beside what it was compared with.
+    // A lag shows again only in a run that also has the GPUs or the mode that it was held against.
     Case with_rivals = laggard.which;
     if (of_siblings) {
       with_rivals.gpu.reset();
     } else {
       with_rivals.xnack.reset();
     }
-    context.recorder.record(
-        Overturned{laggard.which, of_siblings ? Status::kFail : Status::kWarn, laggard.message,
-                   context.options.repeat_command(with_rivals, context.round_seed)});
+    context.recorder.record(Overturned{laggard.which, status_for(laggard.severity()),
+                                       laggard.message, context.repeat_command(with_rivals),
+                                       laggard.measurement});
+    const FindingKind& kind =
+        of_siblings
+            ? planned_spec(laggard.which.check, plan).finding_of_speed(kind::kBehindSiblings)
+            : kind::kXnackSlowdown;
     const auto& gpu = laggard.which.gpu;
-    context.recorder.report(
-        Finding{of_siblings ? finding_kind_of(laggard.which.check, plan) : "xnack-slowdown",
-                of_siblings ? Severity::kFail : Severity::kWarn,
-                gpu ? std::optional(run.find_gpu(*gpu)->pci) : std::nullopt,
-                attributed(laggard.which, laggard.message)});
+    const auto pci = gpu ? std::optional(run.find_gpu(*gpu)->pci) : std::nullopt;
+    context.recorder.record(
+        finding_from(laggard.which, kind, pci, laggard.message, laggard.severity()));
   }
 }
 
 bool wants_another_round(const RunContext& context) {
-  const RunOptions& options = context.options;
-  const Seconds duration =
-      options.duration.value_or(options.level == Level::kSoak ? kDefaultSoak : 0s);
+  const Seconds duration = context.options.effective_duration();
   return !interruption() && context.recorder.now() < duration.count() &&
          context.lost.size() < context.gpus.size();
 }
@@ -201,8 +200,8 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
   start_watching(context);
   context.is_passive = std::all_of(plan.begin(), plan.end(), is_passive_phase);
   // A run that puts no work on the GPUs is not to blame for the bugs of jobs that run beside it.
-  const KernelLog::Excuse excuse =
-      context.is_passive ? excuse_other_jobs(context.kernel_log, std::nullopt) : nullptr;
+  const KernelLog::Suppression suppression =
+      context.is_passive ? suppress_other_jobs(context.kernel_log, std::nullopt) : nullptr;
   LeakWatch leaks(context.monitor, context.recorder);
   context.round_seed = context.options.checks.seed;
   do {

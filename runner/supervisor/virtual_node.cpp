@@ -6,6 +6,7 @@
 
 #include "core/base/child.hpp"
 #include "core/base/text.hpp"
+#include "core/model/option_table.hpp"
 
 namespace gpuqual {
 
@@ -24,10 +25,14 @@ std::vector<std::string> with_virtual_option(std::vector<std::string> arguments)
   return arguments;
 }
 
+std::string command_here(const RunOptions& options) {
+  return "gpuqual " + shell_command(with_virtual_option(run_arguments(options)));
+}
+
 void exec_virtual_node(const std::vector<std::string>& arguments) {
   // For a gpuqual-suites that is run there by hand.
   setenv("GPUQUAL_BUDGET", "small", /*overwrite=*/0);
-  std::vector<std::string> command = {sibling_program("gpuqual-vnode")};
+  std::vector<std::string> command = {gpuqual_program("gpuqual-vnode")};
   command.insert(command.end(), arguments.begin(), arguments.end());
   execv(command[0].c_str(), c_strings(command).data());
   throw std::system_error(errno, std::generic_category(),

@@ -6,14 +6,12 @@
 #include "core/base/clipped.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/model/passive_run.hpp"
 
 namespace gpuqual {
 namespace {
 
-Environment worker_environment(bool run_is_passive) {
-  Environment changes{{kPassiveRunVariable, std::nullopt}};
-  if (run_is_passive) changes[kPassiveRunVariable] = "1";
+Environment worker_environment() {
+  Environment changes;
   // GTEST_REPEAT or sharding, set for some other program, would change what runs.
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
@@ -24,17 +22,17 @@ Environment worker_environment(bool run_is_passive) {
 
 }  // namespace
 
-Worker::Worker(const std::vector<std::string>& checks, const CheckOptions& options,
-               const std::filesystem::path& log_file, MonitorLink& monitor, const Inventory& node,
-               bool run_is_passive)
-    : process_(
-          std::make_shared<Child>(std::vector<std::string>{sibling_program("gpuqual-suites"),
-                                                           "--gtest_filter=" + join(checks, ":"),
-                                                           "--supervised=" + dump(options)},
-                                  worker_environment(run_is_passive))),
+Worker::Worker(const std::vector<std::string>& checks, const CheckSetup& setup,
+               const std::filesystem::path& log_file, MonitorLink& monitor)
+    : process_(std::make_shared<Child>(
+          std::vector<std::string>{gpuqual_program("gpuqual-suites"),
+                                   "--gtest_filter=" + join(checks, ":"), kSetupFlag},
+          worker_environment())),
       log_(log_file),
       monitor_(monitor),
-      node_(node) {}
+      node_(setup.node) {
+  process_->channel().write_line(dump(setup));
+}
 
 std::vector<EventBody> Worker::receive() {
   constexpr int kMostLinesAtOnce = 1000;
@@ -60,32 +58,30 @@ std::vector<EventBody> Worker::receive() {
   return events;
 }
 
-void Worker::serve(const Json& request) {
-  const int64_t id = request.at("id");
-  const std::string op = request.at("op");
-  const auto answer = [id, process = std::weak_ptr(process_)](Json reply) {
-    reply["id"] = id;
-    const auto alive = process.lock();
-    if (!alive) return;
-    alive->channel().write_line(dump(reply));
-    // Or it would hold up the supervisor at every answer.
-    if (alive->channel().is_stalled()) alive->kill_group();
-  };
-  if (op == "rendezvous" || op == "end-of-check") {
-    waits_at_ = op;
-    waiting_request_ = id;
-  } else if (op == "inventory") {
-    answer({{"value", node_}});
-  } else {
-    monitor_.post(op, node_.find(request.at("gpu").dump()).index, request.at("arguments"), answer);
+void Worker::serve(const RequestLine& asked) {
+  if (std::holds_alternative<request::AwaitRendezvous>(asked.request) ||
+      std::holds_alternative<request::AwaitEndOfCheck>(asked.request)) {
+    waiting_ = asked;
+    return;
   }
+  const Gpu& gpu = node_.find(std::to_string(asked.gpu.value()));
+  monitor_.forward(gpu.index, asked.request,
+                   [id = asked.id, process = std::weak_ptr(process_)](Json reply) {
+                     reply["id"] = id;
+                     const auto alive = process.lock();
+                     if (!alive) return;
+                     alive->channel().write_line(dump(reply));
+                     // A process that has stopped reading would hold up the supervisor at every
+                     // answer.
+                     if (alive->channel().is_stalled()) alive->kill_group();
+                   });
 }
 
-Seconds Worker::silence() { return waits_at_ ? 0s : since_progress_.elapsed() - planned_; }
+Seconds Worker::silence() { return waiting_ ? 0s : since_progress_.elapsed() - planned_; }
 
 void Worker::release() {
-  process_->channel().write_line(dump({{"id", waiting_request_}, {"value", nullptr}}));
-  waits_at_.reset();
+  process_->channel().write_line(dump({{"id", waiting_.value().id}, {"value", nullptr}}));
+  waiting_.reset();
   since_progress_.restart();
 }
 

@@ -87,7 +87,7 @@ void check_atomics(Check& check, Memory memory) {
   }
   if (!judged) check.skip(*why_not_expected(hardware, memory, all_atomics().front()));
   for (const auto& [reason, names] : left_out) {
-    check.note(fmt::format("not judged ({})", reason), join(names));
+    check.not_judged(reason, fmt::format("{} ({})", reason, join(names)));
   }
 }
 

@@ -4,7 +4,7 @@
 namespace gpuqual {
 
 GPUQUAL_CHECK(Atomics, Device, .purpose = "Each atomic operation, contended, on device memory",
-              .level = Level::kStandard, .finding = "bad-atomics") {
+              .level = Level::kStandard, .finding = kind::kBadAtomics) {
   check_atomics(check, Memory::kDevice);
 }
 

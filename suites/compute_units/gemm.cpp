@@ -76,7 +76,7 @@ void register_gemm(const std::string& units, kernels::NumberType type,
       {.purpose = fmt::format("{} matrix products on the {} units agree with the CPU", name,
                               lower_case(units)),
        .level = Level::kStandard,
-       .finding = "wrong-result"},
+       .finding = kind::kWrongResult},
       [=](Check& check) { body(check, type); }, file, line);
 }
 

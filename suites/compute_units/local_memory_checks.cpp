@@ -40,14 +40,14 @@ void check_scratch(Check& check) {
 }  // namespace
 
 GPUQUAL_CHECK(Lds, Sizes, .purpose = "Work-groups keep their own data in LDS of any size",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   const unsigned most = most_lds_bytes(hip_properties(check.gpu()));
   for (const unsigned bytes : {16U, 528U, 4112U, 20'496U, most})
     check_lds_gather(check, bytes, 4, 11);
 }
 
 GPUQUAL_CHECK(Lds, Banks, .purpose = "LDS accesses of each width survive bank conflicts",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   for (const unsigned width : {1, 2, 4, 8, 16}) {
     // A broadcast, no conflict, two lanes to a bank, all in one bank, and a diagonal.
     for (const unsigned stride : {0, 1, 2, 128 / static_cast<int>(width), 33}) {
@@ -57,7 +57,7 @@ GPUQUAL_CHECK(Lds, Banks, .purpose = "LDS accesses of each width survive bank co
 }
 
 GPUQUAL_CHECK(Lds, Atomics, .purpose = "Contended atomics in LDS lose nothing",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   const unsigned groups = groups_for_every_cu(check);
   const WordList values = random_words(groups * kernels::kLdsAtomicThreads, check.next_seed());
   const Buffer<uint32_t> in(values);
@@ -70,7 +70,7 @@ GPUQUAL_CHECK(Lds, Atomics, .purpose = "Contended atomics in LDS lose nothing",
 }
 
 GPUQUAL_CHECK(Lds, Barriers, .purpose = "A barrier waits for a late wave, in groups of any size",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   for (const unsigned threads : {65, 256, 1000, 1024}) {
     const kernels::BarrierRelay relay{groups_for_every_cu(check), threads,
                                       check.by_budget(256U, 16U),
@@ -83,7 +83,7 @@ GPUQUAL_CHECK(Lds, Barriers, .purpose = "A barrier waits for a late wave, in gro
 
 GPUQUAL_CHECK(Scratch, PrivateArrays,
               .purpose = "Threads keep their own data in scratch memory, also after it has grown",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   check_scratch<kernels::kSmallScratchWords>(check);
   check_scratch<kernels::kLargeScratchWords>(check);
   check_scratch<kernels::kSmallScratchWords>(check);

@@ -5,7 +5,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Wave, ShufflesAndVotes,
               .purpose = "Shuffles, ballots, reductions and scans give each lane its due",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   check_wave_operations(check, kernels::shuffle_and_vote_probe());
 }
 

@@ -3,7 +3,6 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/model/passive_run.hpp"
 #include "core/node/error_counters.hpp"
 #include "core/node/pcie_links.hpp"
 #include "fixtures/check/check.hpp"
@@ -11,17 +10,15 @@
 namespace gpuqual {
 namespace {
 
-constexpr const char* kCountersAsleep = "not measured: the GPU is suspended, and is left asleep";
+constexpr const char* kCountersAsleep = "the GPU is suspended, and is left asleep";
 
 void report_unknown_counters(Check& check, const std::string& which) {
-  const std::string kind = check.blame("ras-unknown");
-  check.warn("errors may go uncounted: " + which, check.gpu().device_pci());
-  check.blame(kind);
+  check.warn("errors may go uncounted: " + which, {kind::kRasUnknown, check.gpu().device_pci()});
 }
 
 // Notes those that are not zero, and warns of those that cannot be read.
 ErrorCounts counters_on_record(Check& check, bool (*is_wanted)(const std::string& name)) {
-  ErrorCounts counts = check.monitor().call("ras", check.gpu().index, nullptr);
+  ErrorCounts counts = check.monitor().call(check.gpu().index, request::ReadCounters());
   std::erase_if(counts, [&](const auto& entry) { return !is_wanted(entry.first); });
   std::vector<std::string> at_zero;
   for (const auto& [name, count] : counts) {
@@ -41,7 +38,7 @@ ErrorCounts counters_on_record(Check& check, bool (*is_wanted)(const std::string
 // The driver counts other blocks' errors even where it counts none of the memory's.
 void report_uncounted_memory(Check& check) {
   if (is_on_host_fabric(check.gpu())) {
-    check.note("not judged", "errors of its memory, which the host counts (EDAC)");
+    check.not_judged("memory", "errors of its memory, which the host counts (EDAC)");
   } else if (should_count_ecc(check.gpu())) {
     report_unknown_counters(check, "the driver offers no ECC counter for the memory");
   }
@@ -56,7 +53,7 @@ int64_t minutes_since_boot() {
 }  // namespace
 
 GPUQUAL_CHECK(Telemetry, Answers, .purpose = "The sensors answer in time", .level = Level::kHealth,
-              .finding = "no-telemetry", .runtime = Runtime::kNever) {
+              .finding = kind::kNoTelemetry, .runtime = Runtime::kNever) {
   if (check.gpu().partition > 0) check.skip("only a device's first partition has sensors");
   try {
     const Sample sample = check.monitor().sample(check.gpu());
@@ -66,24 +63,24 @@ GPUQUAL_CHECK(Telemetry, Answers, .purpose = "The sensors answer in time", .leve
     if (sample.sleep_state == SleepState::kRuntimeSuspend) {
       check.skip("the GPU is suspended, and reading a sensor would wake it");
     }
-    check.prefer(!sample.sensors.empty(), "no sensor can be read");
+    check.warn_unless(!sample.sensors.empty(), "no sensor can be read");
   } catch (const MonitorTimeout& timeout) {
-    check.blame("smi-hang");
-    check.fail(timeout.what());
+    check.fail(timeout.what(), kind::kSmiHang);
   }
 }
 
 GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is on record",
-              .level = Level::kHealth, .finding = "ras-uncorrectable", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kRasUncorrectable,
+              .runtime = Runtime::kNever) {
   const Gpu& gpu = check.gpu();
   const ErrorCounts counts = counters_on_record(check, [](const std::string& name) {
     return !is_pcie_counter(name) && name != kRetiredPageCounter;
   });
   if (counts.empty() && is_powered_down(gpu)) {
     // A run that wakes the GPU reads them then. Any other would clear a drained, idle node.
-    if (should_count_ecc(gpu) && getenv(kPassiveRunVariable) != nullptr)
-      check.block(kCountersAsleep);
-    check.skip(kCountersAsleep);
+    const std::string reason = std::string("not measured: ") + kCountersAsleep;
+    if (should_count_ecc(gpu) && check.setup().run_is_passive) check.block(reason);
+    check.skip(reason);
   }
   if (counts.empty() && !should_count_ecc(gpu)) check.skip("the GPU offers no RAS counters");
   if (counts.empty()) {
@@ -92,7 +89,7 @@ GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is 
     report_uncounted_memory(check);
   }
   if (!gpu.hive_id.empty() && !counts.contains("xgmi_wafl.uncorrectable")) {
-    check.note("xgmi_wafl", "not measured: the driver offers no count of xGMI errors");
+    check.not_measured("xgmi_wafl", "the driver offers no count of xGMI errors");
   }
   for (const auto& [name, count] : counts) {
     if (!count || name.ends_with(".correctable")) continue;
@@ -111,22 +108,22 @@ GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is 
 
 // Nothing on record fails: enumeration and resets long past leave their errors here too.
 GPUQUAL_CHECK(Ras, PcieErrors, .purpose = "The PCIe path to the GPU has few errors on record",
-              .level = Level::kHealth, .finding = "pcie-aer", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kPcieAer, .runtime = Runtime::kNever) {
   const ErrorCounts counts = counters_on_record(check, is_pcie_counter);
   if (counts.empty()) check.skip("the platform offers no PCIe error counters");
   if (check.gpu().is_amd() && is_powered_down(check.gpu())) {
-    check.note(kReplayCounter, kCountersAsleep);
+    check.not_measured(kReplayCounter, kCountersAsleep);
   }
   const int64_t minutes = minutes_since_boot();
   for (const auto& [name, count] : counts) {
     if (!count) continue;
     const CounterMeaning meaning = meaning_of_counter(name);
-    check.blame(meaning.finding);
+
     if (*count <= (meaning.judged_by_rate ? kMostLinkErrorsPerMinute * minutes : 0)) {
-      check.prefer(true, "");
+      check.passed();
     } else {
       check.warn(fmt::format("the {} count is {}, {} minutes after boot", name, *count, minutes),
-                 check.gpu().device_pci());
+                 {meaning.finding, check.gpu().device_pci()});
     }
   }
 }

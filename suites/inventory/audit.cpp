@@ -42,7 +42,7 @@ Audit Audit::concerning(const std::vector<Gpu>& gpus) const {
   return part;
 }
 
-std::vector<std::vector<Gpu>> like_devices(const std::vector<Gpu>& gpus) {
+std::vector<std::vector<Gpu>> devices_by_model(const std::vector<Gpu>& gpus) {
   std::map<std::pair<int, int>, std::vector<Gpu>> by_model;
   for (const Gpu& gpu : gpus) {
     if (is_first_listed(gpu, gpus)) by_model[{gpu.device_id, gpu.revision}].push_back(gpu);

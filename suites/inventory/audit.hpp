@@ -5,6 +5,7 @@
 
 #include "core/model/inventory.hpp"
 #include "core/node/sysfs.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
 
@@ -35,14 +36,15 @@ struct Audit {
 
 constexpr const char* kNoSibling = "no other GPU is of its model";
 
-// One GPU for each device, in groups of one model: the same device id and revision.
-std::vector<std::vector<Gpu>> like_devices(const std::vector<Gpu>& gpus);
+// One GPU for each device, in groups with the same device id and revision. These need not be like
+// GPUs: the audits are there to find those of one model that differ.
+std::vector<std::vector<Gpu>> devices_by_model(const std::vector<Gpu>& gpus);
 
 Audit audit_partitions(const Inventory& node);
 Audit audit_siblings(const Inventory& node);
 Audit audit_firmware(const Inventory& node);
 Audit audit_pcie_links(const Inventory& node, const sysfs::Path& root = "/");
-Audit audit_xgmi(const Inventory& node, const sysfs::Path& root = "/");
+Audit audit_xgmi(const Inventory& node, const Profiles& profiles, const sysfs::Path& root = "/");
 Audit audit_bars(const Inventory& node, const sysfs::Path& root = "/");
 Audit audit_pcie_atomics(const Inventory& node);
 Audit audit_numa(const Inventory& node, const sysfs::Path& root = "/");

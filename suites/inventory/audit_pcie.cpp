@@ -87,7 +87,7 @@ void compare_slots(Audit& audit, const std::vector<std::pair<Gpu, LinkMode>>& sl
 
 Audit audit_pcie_links(const Inventory& node, const sysfs::Path& root) {
   Audit audit;
-  for (const std::vector<Gpu>& group : like_devices(node.gpus)) {
+  for (const std::vector<Gpu>& group : devices_by_model(node.gpus)) {
     std::vector<std::pair<Gpu, LinkMode>> slots;
     for (const Gpu& gpu : group) {
       const PciePath path = read_pcie_path(gpu, root);

@@ -46,7 +46,7 @@ Audit audit_pcie_atomics(const Inventory& node) {
   // Most kernels run without them, so a platform that has none anywhere is usable.
   const auto has_them = [](const Gpu& gpu) { return gpu.host_atomics == true; };
   Audit audit;
-  for (const std::vector<Gpu>& group : like_devices(node.gpus)) {
+  for (const std::vector<Gpu>& group : devices_by_model(node.gpus)) {
     const bool others_have_them = std::ranges::any_of(group, has_them);
     for (const Gpu& gpu : group) {
       if (is_on_host_fabric(gpu) || !gpu.host_atomics) {

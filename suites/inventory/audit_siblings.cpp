@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "core/base/text.hpp"
-#include "core/profiles/profile.hpp"
 #include "suites/inventory/audit.hpp"
 
 namespace gpuqual {
@@ -62,8 +61,7 @@ void compare_memory(Audit& audit, const std::vector<Gpu>& group) {
   constexpr double kLeastShare = 0.99;  // what the driver keeps for itself varies a little
   constexpr double kGib = 1 << 30;
   for (const Gpu& gpu : group) {
-    if (gpu.virtual_function || gpu.memory_bytes == 0 || profile_of(gpu).shares_host_memory)
-      continue;
+    if (gpu.virtual_function || gpu.memory_bytes == 0 || gpu.shares_host_memory) continue;
     const auto larger = std::ranges::find_if(group, [&](const Gpu& other) {
       return other.xcds == gpu.xcds && other.memory_partition == gpu.memory_partition &&
              gpu.memory_bytes < kLeastShare * other.memory_bytes;
@@ -79,7 +77,7 @@ void compare_memory(Audit& audit, const std::vector<Gpu>& group) {
 
 Audit audit_siblings(const Inventory& node) {
   Audit audit;
-  for (const std::vector<Gpu>& group : like_devices(node.gpus)) {
+  for (const std::vector<Gpu>& group : devices_by_model(node.gpus)) {
     const Gpu& first = group.front();
     if (group.size() == 1 &&
         std::ranges::count(node.gpus, first.device_pci(), &Gpu::device_pci) == 1) {
@@ -97,7 +95,7 @@ Audit audit_siblings(const Inventory& node) {
 
 Audit audit_firmware(const Inventory& node) {
   Audit audit;
-  for (const std::vector<Gpu>& group : like_devices(node.gpus)) {
+  for (const std::vector<Gpu>& group : devices_by_model(node.gpus)) {
     if (group.size() == 1) {
       audit.leave_out(group.front(), kNoSibling);
       continue;

@@ -7,7 +7,7 @@
 #include "core/model/pci_address.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/node/pcie_links.hpp"
-#include "core/profiles/profile.hpp"
+#include "core/profiles/architecture.hpp"
 #include "fixtures/links/link_blame.hpp"
 #include "suites/inventory/audit.hpp"
 
@@ -90,10 +90,7 @@ std::optional<double> rate_between(const Gpu& from, const Gpu& to) {
 }
 
 // KFD rates the links of whole GPUs only, and those of an MI250 differ from pair to pair.
-bool is_in_even_mesh(const Gpu& gpu) {
-  const Profile* profile = identify(gpu);
-  return profile != nullptr && profile->dies == 1 && gpu.xcds == profile->xcds;
-}
+bool is_in_even_mesh(const Gpu& gpu) { return gpu.dies == 1 && gpu.is_whole_device(); }
 
 // The rate that the link should have, or 0 where the driver's figures do not tell.
 double rate_due(const Gpu& from, const Gpu& to, double best_in_hive) {
@@ -189,14 +186,15 @@ void compare_link_counts(Audit& audit, const Hive& hive, const sysfs::Path& root
 
 void judge_hive(Audit& audit, const Hive& hive, const sysfs::Path& root) {
   std::vector<LinkFault> faults = faulty_links(hive);
-  if (faults.empty() && hive.front().gfx == "gfx908") faults = routed_links(hive, root);
+  if (faults.empty() && architecture_of(hive.front().gfx).has_unrated_xgmi)
+    faults = routed_links(hive, root);
   const std::vector<Suspect> suspects = find_suspects(faults);
   for (const Suspect& suspect : suspects) {
     audit.flaws.push_back(
         {std::ranges::find(hive, suspect.gpu, &Gpu::index)->pci, suspect.message});
   }
   if (!suspects.empty()) return;
-  if (profile_of(hive.front()).dies == 2) {
+  if (hive.front().dies == 2) {
     if (hive.size() == kFullBoard) compare_dies(audit, hive);
   } else if (!hive.front().compute_partition.empty() &&
              !std::ranges::all_of(hive, is_in_even_mesh)) {
@@ -204,9 +202,8 @@ void judge_hive(Audit& audit, const Hive& hive, const sysfs::Path& root) {
   }
 }
 
-void judge_model(Audit& audit, const std::vector<Gpu>& group, bool all_are_seen,
+void judge_model(Audit& audit, const std::vector<Gpu>& group, bool required, bool all_are_seen,
                  const sysfs::Path& root) {
-  const bool required = profile_of(group.front()).xgmi_required;
   const std::vector<Hive> hives = hives_of(group);
   // A hypervisor may pass on any of a hive's GPUs, and leave xGMI off.
   const bool fails = !is_in_guest(group.front(), root);
@@ -229,15 +226,16 @@ void judge_model(Audit& audit, const std::vector<Gpu>& group, bool all_are_seen,
 
 }  // namespace
 
-Audit audit_xgmi(const Inventory& node, const sysfs::Path& root) {
+Audit audit_xgmi(const Inventory& node, const Profiles& profiles, const sysfs::Path& root) {
   Audit audit;
-  for (const std::vector<Gpu>& group : like_devices(node.gpus)) {
+  for (const std::vector<Gpu>& group : devices_by_model(node.gpus)) {
     if (group.size() == 1) {
       audit.leave_out(group.front(), kNoSibling);
     } else if (group.front().virtual_function) {
       for (const Gpu& gpu : group) audit.leave_out(gpu, "the host chooses a guest's xGMI peers");
     } else {
-      judge_model(audit, group, node.absent.empty(), root);
+      judge_model(audit, group, profile_of(group.front(), profiles).xgmi_required,
+                  node.absent.empty(), root);
     }
   }
   return audit;

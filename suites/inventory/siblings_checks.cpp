@@ -33,15 +33,11 @@ const Inventory& amd_node(Check& check) {
 
 void report_audit(Check& check, const Audit& audit) {
   for (const Flaw& flaw : audit.flaws) {
-    if (flaw.fails) {
-      check.fail(flaw.message, flaw.pci);
-    } else {
-      check.warn(flaw.message, flaw.pci);
-    }
+    check.report(flaw.fails ? Severity::kFail : Severity::kWarn, flaw.message, flaw.pci);
   }
   if (!audit.unread.empty()) check.block(by_reason(audit.unread));
   if (audit.judged.empty() && audit.flaws.empty()) check.skip(why_none_was_judged(audit));
-  if (!audit.left_out.empty()) check.note("not judged", by_reason(audit.left_out));
+  if (!audit.left_out.empty()) check.not_judged("some devices", by_reason(audit.left_out));
   if (audit.flaws.empty()) check.expect(!audit.judged.empty(), "no GPU was judged");
 }
 
@@ -59,8 +55,7 @@ Audit with_live_xgmi(Check& check, Audit audit) {
     try {
       if (selected ? !selected_hangs : unanswered.empty()) {
         check.step("read the xGMI links of GPU " + std::to_string(gpu.index), kMonitorPatience);
-        const Json count = check.monitor().call("xgmi-links", gpu.index, nullptr);
-        return count.is_null() ? std::nullopt : std::optional(count.get<int>());
+        return check.monitor().call(gpu.index, request::CountXgmiLinks());
       }
     } catch (const MonitorTimeout&) {
       selected_hangs = selected;
@@ -74,33 +69,33 @@ Audit with_live_xgmi(Check& check, Audit audit) {
 
 }  // namespace
 
-#define GPUQUAL_INVENTORY_CHECK(Name, kind, text)                                          \
-  GPUQUAL_CHECK(Node, Name, .purpose = (text), .level = Level::kHealth, .finding = (kind), \
+#define GPUQUAL_INVENTORY_CHECK(Name, its_kind, text)                                          \
+  GPUQUAL_CHECK(Node, Name, .purpose = (text), .level = Level::kHealth, .finding = (its_kind), \
                 .scope = Scope::kNode, .runtime = Runtime::kNever)
 
 // Like a lost GPU, a lost partition is reported whichever others were selected.
-GPUQUAL_INVENTORY_CHECK(PartitionsPresent, "missing-partition",
+GPUQUAL_INVENTORY_CHECK(PartitionsPresent, kind::kMissingPartition,
                         "A partitioned GPU has all its partitions") {
   report_audit(check, audit_partitions(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(SiblingsAlike, "unlike-siblings",
+GPUQUAL_INVENTORY_CHECK(SiblingsAlike, kind::kUnlikeSiblings,
                         "GPUs of one model have the same CUs, memory and partition mode") {
   report_for_selected(check, audit_siblings(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(FirmwareAlike, "odd-firmware",
+GPUQUAL_INVENTORY_CHECK(FirmwareAlike, kind::kOddFirmware,
                         "GPUs of one model have the same VBIOS and firmware") {
   report_for_selected(check, audit_firmware(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(PcieLinks, "pcie-downtrain",
+GPUQUAL_INVENTORY_CHECK(PcieLinks, kind::kPcieDowntrain,
                         "Every PCIe link above a GPU has its full speed and width") {
   report_for_selected(check, audit_pcie_links(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(XgmiLinks, "xgmi", "xGMI hives have all their GPUs and links") {
-  const Audit at_start = audit_xgmi(amd_node(check));
+GPUQUAL_INVENTORY_CHECK(XgmiLinks, kind::kXgmi, "xGMI hives have all their GPUs and links") {
+  const Audit at_start = audit_xgmi(amd_node(check), check.profiles());
   Audit audit = with_live_xgmi(check, at_start);
   if (audit.flaws.size() > at_start.flaws.size()) {
     // A link also reads as down for a moment while it recovers.
@@ -110,16 +105,17 @@ GPUQUAL_INVENTORY_CHECK(XgmiLinks, "xgmi", "xGMI hives have all their GPUs and l
   report_for_selected(check, audit);
 }
 
-GPUQUAL_INVENTORY_CHECK(BarSize, "small-bar",
+GPUQUAL_INVENTORY_CHECK(BarSize, kind::kSmallBar,
                         "All of a GPU's memory can be addressed from outside") {
   report_for_selected(check, audit_bars(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(PcieAtomics, "pcie-atomics", "The path to the host carries atomics") {
+GPUQUAL_INVENTORY_CHECK(PcieAtomics, kind::kPcieAtomics, "The path to the host carries atomics") {
   report_for_selected(check, audit_pcie_atomics(amd_node(check)));
 }
 
-GPUQUAL_INVENTORY_CHECK(NumaNode, "numa-node", "Each GPU is on a NUMA node with CPUs and memory") {
+GPUQUAL_INVENTORY_CHECK(NumaNode, kind::kNumaNode,
+                        "Each GPU is on a NUMA node with CPUs and memory") {
   report_for_selected(check, audit_numa(amd_node(check)));
 }
 

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "core/profiles/architecture.hpp"
+
 namespace gpuqual {
 namespace {
 
 // A virtual function reads every link as down.
 bool may_show_link_states(const Gpu& gpu) {
   return !gpu.hive_id.empty() && !gpu.virtual_function &&
-         (gpu.gfx.starts_with("gfx94") || gpu.gfx.starts_with("gfx95"));
+         architecture_of(gpu.gfx).shows_xgmi_link_states;
 }
 
 using LinksUp = std::vector<std::pair<Gpu, int>>;

@@ -37,18 +37,18 @@ void check_host_copies(Check& check, Memory host_memory) {
 }  // namespace
 
 GPUQUAL_CHECK(Copy, Pageable, .purpose = "Copies to and from malloc memory arrive intact",
-              .finding = "bad-copy", .seconds = 0.3) {
+              .finding = kind::kBadCopy, .seconds = 0.3) {
   check_host_copies(check, Memory::kPageable);
 }
 
 GPUQUAL_CHECK(Copy, Pinned, .purpose = "Copies to and from pinned memory arrive intact",
-              .finding = "bad-copy", .seconds = 0.3) {
+              .finding = kind::kBadCopy, .seconds = 0.3) {
   note_unused_copy_engines(check);
   check_host_copies(check, Memory::kPinned);
 }
 
 GPUQUAL_CHECK(Copy, DeviceToDevice, .purpose = "Copies within the GPU arrive intact",
-              .finding = "bad-copy") {
+              .finding = kind::kBadCopy) {
   for (const size_t words : copy_sizes_in_words(check)) {
     const Buffer<uint64_t> from(words);
     Buffer<uint64_t> to(words);

@@ -18,9 +18,10 @@ size_t transfer_words(const Check& check) {
   return check.by_budget(512 * kMiB / partitions, kMiB) / sizeof(uint64_t);
 }
 
-std::optional<Limit> transfer_limit(Gpu gpu, const std::optional<std::string>& obstacle) {
+std::optional<Limit> transfer_limit(Gpu gpu, const Profile& profile,
+                                    const std::optional<std::string>& obstacle) {
   gpu.pcie_gbs = pcie_path_gbs(gpu);
-  std::optional<Limit> limit = host_link_limit(gpu);
+  std::optional<Limit> limit = host_link_limit(gpu, profile);
   if (limit && obstacle) {
     limit->fail_below = 0;
     limit->source += "; the memory may be far from the GPU, since " + *obstacle;
@@ -40,12 +41,12 @@ void wait_for_turn(Check& check) {
 HostTransfer::HostTransfer(Check& check)
     : check_(check),
       near_(check.gpu().numa_node),
-      limit_(transfer_limit(check.gpu(), near_.obstacle())),
+      limit_(transfer_limit(check.gpu(), check.profile(), near_.obstacle())),
       words_(transfer_words(check)),
       upward_seed_(check.next_seed()),
       downward_seed_(check.next_seed()) {
   if (near_.obstacle()) check.note("NUMA placement", *near_.obstacle());
-  if (!limit_) check.note("limit", "none: the GPU has no link to the host of a known rate");
+  if (!limit_) check.not_judged("limit", "the GPU has no link to the host of a known rate");
   // By the GPU, so that the CPU's caches play no part in the figure.
   HIP_CHECK(kernels::fill_pattern(host_source_.data(), words_, kernels::Pattern{upward_seed_}));
   HIP_CHECK(kernels::fill_pattern(device_source_.data(), words_, kernels::Pattern{downward_seed_}));
@@ -63,19 +64,21 @@ void HostTransfer::measure(const std::string& name, const std::vector<Direction>
   };
 
   Timing timing{};
-  const std::string kind = check_.blame("bad-copy");
-  const bool right = check_.verify(name, [&] {
-    timing = timer_.time(flows, plan, poison_all).begin()->second;
-    timing.clock_mhz = check_.engine_clock_mhz();
-    Comparison all;
-    for (const Direction direction : directions) all.merge(compare(direction));
-    return all;
-  });
-  check_.blame(kind);
+
+  const bool right = check_.verify(
+      name,
+      [&] {
+        timing = timer_.time(flows, plan, poison_all).begin()->second;
+        timing.clock_mhz = check_.engine_clock_mhz();
+        Comparison all;
+        for (const Direction direction : directions) all.merge(compare(direction));
+        return all;
+      },
+      kind::kBadCopy);
   if (!right) return;
   // Slots and their distance from memory differ between healthy siblings.
   measure_rate(check_, name, 1e-9 * flows.size() * host_source_.bytes(), "GB/s", timing, limit_,
-               {.among_siblings = false});
+               {.steadiness = Steadiness::kBySlot});
 }
 
 Flow HostTransfer::flow(Direction direction) const {

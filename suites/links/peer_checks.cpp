@@ -9,7 +9,7 @@ bool register_peer_check(const std::string& name, const std::string& by, Mover m
   const CheckSpec spec{
       .purpose = "Every pair of GPUs, then all at once, exchange data intact and fast by " + by,
       .level = Level::kStandard,
-      .finding = "slow-link",
+      .finding = kind::kSlowLink,
       .scope = Scope::kNode,
       // By default HIP puts the streams to seven peers on four queues, where they take turns.
       .environment = {{"GPU_MAX_HW_QUEUES", "8"}},

@@ -19,9 +19,6 @@ size_t peer_words(const Check& check, Mover mover) {
   return check.by_budget(128 * kMiB, small) / sizeof(uint64_t);
 }
 
-// Links of different widths make siblings unlike.
-constexpr Ranking kLinkRanking{.among_siblings = false};
-
 bool can_access(int device, int peer) {
   int can = 0;
   HIP_CHECK(hipDeviceCanAccessPeer(&can, device, peer));
@@ -34,21 +31,21 @@ void enable_access(int device, int peer) {
   if (enabling_peer_access != hipErrorPeerAccessAlreadyEnabled) HIP_CHECK(enabling_peer_access);
 }
 
-// Records the figure with its floor, and returns its fault, still without ends, if it falls short.
-std::optional<LinkFault> record_link_rate(Check& check, const std::string& name, double gbs,
-                                          double spread, const std::optional<Limit>& limit) {
-  Measurement& figure = check.measure(name, gbs, "GB/s", std::nullopt, kLinkRanking);
-  figure.spread_percent = 100 * spread;
-  if (!limit || !check.confirm_possible(figure, *limit) || check.has_site_floor(name))
-    return std::nullopt;
-  figure.floor = limit->fail_below;
-  figure.floor_source = limit->source;
-  if (gbs >= limit->warn_below) return std::nullopt;
-  const bool fails = gbs < limit->fail_below;
-  return LinkFault{
-      .text = fmt::format("{} is below {:.4g} GB/s ({})", describe(figure),
-                          fails ? limit->fail_below : limit->warn_below, limit->source),
-      .fails = fails};
+std::string link_name(const Link& link) {
+  if (!link.to) return fmt::format("GPU {} to all", link.from);
+  return fmt::format("GPU {} {} GPU {}", link.from, link.both_ways ? "with" : "to", *link.to);
+}
+
+std::optional<Breach> record_link_rate(Check& check, const Link& link, double gbs, double spread,
+                                       const std::optional<Limit>& limit) {
+  // Links of different widths make siblings unlike.
+  return check.measure_without_blame({.name = link_name(link),
+                                      .value = gbs,
+                                      .unit = "GB/s",
+                                      .ranking = Ranking{.steadiness = Steadiness::kBySlot},
+                                      .spread_percent = 100 * spread,
+                                      .link = link},
+                                     limit);
 }
 
 }  // namespace
@@ -73,9 +70,9 @@ PeerMesh::PeerMesh(Check& check, Mover mover)
 }
 
 void PeerMesh::connect(End& a, End& b) {
-  const std::string name = fmt::format("GPU {} with GPU {}", a.gpu.index, b.gpu.index);
+  const std::string name = link_name({a.gpu.index, b.gpu.index, true});
   if (!can_access(a.device, b.device) || !can_access(b.device, a.device)) {
-    return check_.note(name, "not measured: no peer access");
+    return check_.not_measured(name, "no peer access");
   }
   check_.step("connect " + name);
   enable_access(a.device, b.device);
@@ -157,14 +154,14 @@ void PeerMesh::note_corruption(Route route, const std::string& what, const Compa
         {.from = route.from->gpu.index, .to = receiver.index, .text = text, .one_way = true});
   }
   unsound_.insert(receiver.index);
-  const std::string kind = check_.blame("wrong-result");
+
   check_.fail(fmt::format("{}; GPU {} errs with no link involved", text, receiver.index),
-              receiver.pci);
-  check_.blame(kind);
+              {kind::kWrongResult, receiver.pci});
 }
 
 std::optional<LinkFault> PeerMesh::slow_host_link(const End& end) {
-  const std::optional<Limit> limit = host_link_limit(end.gpu);
+  const std::optional<Limit> limit =
+      host_link_limit(end.gpu, profile_of(end.gpu, check_.profiles()));
   const OnNumaNode near(end.gpu.numa_node);
   if (!limit || near.obstacle()) return std::nullopt;
   check_.step(fmt::format("GPU {} to the host", end.gpu.index));
@@ -187,11 +184,10 @@ std::optional<LinkFault> PeerMesh::slow_host_link(const End& end) {
 void PeerMesh::measure_link(Route route, Ways ways) {
   const Gpu& from = route.from->gpu;
   const Gpu& to = route.to->gpu;
-  const std::string name =
-      fmt::format("GPU {} {} GPU {}", from.index, ways == Ways::kOne ? "to" : "with", to.index);
+  const Link link{from.index, to.index, ways == Ways::kBoth};
   std::vector routes{route};
   if (ways == Ways::kBoth) routes.push_back(route.back());
-  const auto timings = transfer(name, routes);
+  const auto timings = transfer(link_name(link), routes);
   if (!timings) return;
 
   double gbs = 0;
@@ -200,9 +196,9 @@ void PeerMesh::measure_link(Route route, Ways ways) {
     gbs += 1e-9 * route.target().bytes() / timing.seconds;
     spread = std::max(spread, timing.spread);
   }
-  const auto limit = peer_link_limit(from, to, mover_, ways);
-  if (const auto fault = record_link_rate(check_, name, gbs, spread, limit)) {
-    slow_.push_back({from.index, to.index, fault->text, fault->fails});
+  const auto limit = peer_link_limit(from, profile_of(from, check_.profiles()), to, mover_, ways);
+  if (const auto breach = record_link_rate(check_, link, gbs, spread, limit)) {
+    slow_.push_back({from.index, to.index, breach->message, breach->severity == Severity::kFail});
   }
 }
 
@@ -241,26 +237,23 @@ void PeerMesh::measure_all_to_all() {
     if (peers.empty()) continue;
     const Timing& timing = timings->at(end.device);
     const double gbs = 1e-9 * peers.size() * words_ * sizeof(uint64_t) / timing.seconds;
-    std::optional<Limit> limit = all_to_all_limit(end.gpu, peers, mover_);
+    std::optional<Limit> limit =
+        all_to_all_limit(end.gpu, profile_of(end.gpu, check_.profiles()), peers, mover_);
     if (mover_ == Mover::kCopyEngine && peer_copies_may_fall_back(end.gpu)) {
-      check_.note("engines of xGMI",
-                  "not judged: the engines themselves and the all-to-all rate, since this HIP may "
-                  "give peer copies to a kernel");
+      check_.not_judged("engines of xGMI",
+                        "the engines themselves and the all-to-all rate, since this HIP may "
+                        "give peer copies to a kernel");
       limit.reset();
     }
-    const auto fault = record_link_rate(check_, fmt::format("GPU {} to all", end.gpu.index), gbs,
-                                        timing.spread, limit);
-    if (fault) report({end.gpu.index, fault->text, fault->fails});
+    if (const auto breach = record_link_rate(check_, {end.gpu.index}, gbs, timing.spread, limit)) {
+      check_.report(breach->severity, breach->message, end.gpu.pci);
+    }
   }
 }
 
-void PeerMesh::report(const Suspect& suspect) {
+void PeerMesh::report(const Suspect& suspect, const FindingKind& kind) {
   const std::string& pci = check_.node().find(std::to_string(suspect.gpu)).pci;
-  if (suspect.fails) {
-    check_.fail(suspect.message, pci);
-  } else {
-    check_.warn(suspect.message, pci);
-  }
+  check_.report(suspect.fails ? Severity::kFail : Severity::kWarn, suspect.message, {kind, pci});
 }
 
 void PeerMesh::name_suspects() {
@@ -270,9 +263,8 @@ void PeerMesh::name_suspects() {
         std::ranges::find(ends_, suspect.gpu, [](const End& e) { return e.gpu.index; });
     if (const auto fault = slow_host_link(*end)) slow_.push_back(*fault);
   }
-  for (const Suspect& suspect : find_suspects(slow_)) report(suspect);
-  check_.blame("peer-corruption");
-  for (const Suspect& suspect : find_suspects(corrupt_)) report(suspect);
+  for (const Suspect& suspect : find_suspects(slow_)) report(suspect, kind::kSlowLink);
+  for (const Suspect& suspect : find_suspects(corrupt_)) report(suspect, kind::kPeerCorruption);
 }
 
 }  // namespace gpuqual

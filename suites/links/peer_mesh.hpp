@@ -50,7 +50,7 @@ class PeerMesh {
   void note_corruption(Route route, const std::string& what, const Comparison& arrived);
   std::optional<LinkFault> slow_host_link(const End& end);
   bool is_faulty(Route route) const;
-  void report(const Suspect& suspect);
+  void report(const Suspect& suspect, const FindingKind& kind);
 
   Check& check_;
   Mover mover_;

@@ -5,7 +5,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Transfer, Host,
               .purpose = "Bandwidth to and from pinned memory on the GPU's own NUMA node",
-              .level = Level::kStandard, .finding = "slow-link", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kSlowLink, .scope = Scope::kTogether,
               .measures = {"host to device", "device to host", "both ways"}, .seconds = 4) {
   using Direction = HostTransfer::Direction;
   wait_for_turn(check);

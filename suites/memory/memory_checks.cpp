@@ -33,17 +33,18 @@ void record_sweeps(Check& check, const char* name, size_t bytes,
   for (const auto& sweep : std::span(sweeps).subspan(1)) {
     if (sweep) seconds.push_back(*sweep);
   }
-  if (seconds.empty()) return check.note(name, "not measured: its timestamps were impossible");
+  if (seconds.empty()) return check.not_measured(name, "its timestamps were impossible");
   Timing timing = median_and_spread(seconds);
   timing.clock_mhz = check.engine_clock_mhz();
   // Bandwidth.* judges the memory's speed, with more samples.
-  measure_rate(check, name, 1e-9 * bytes, "GB/s", timing, std::nullopt, {.among_siblings = false});
+  measure_rate(check, name, 1e-9 * bytes, "GB/s", timing, std::nullopt,
+               {.steadiness = Steadiness::kBySlot});
 }
 
 }  // namespace
 
 GPUQUAL_CHECK(Memory, RandomPattern, .purpose = "Each bit of VRAM holds both 0 and 1",
-              .finding = "bad-memory", .measures = {"covered*", "* sweep"}, .seconds = 1) {
+              .finding = kind::kBadMemory, .measures = {"covered*", "* sweep"}, .seconds = 1) {
   Vram vram(check);
   std::vector<std::optional<double>> writes;
   std::vector<std::optional<double>> reads;
@@ -67,7 +68,7 @@ GPUQUAL_CHECK(Memory, RandomPattern, .purpose = "Each bit of VRAM holds both 0 a
 }
 
 GPUQUAL_CHECK(Memory, OwnAddress, .purpose = "No two addresses of VRAM reach the same cells",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 0.5) {
   Vram vram(check);
   check.verify("each word holds its own byte offset",
@@ -75,7 +76,7 @@ GPUQUAL_CHECK(Memory, OwnAddress, .purpose = "No two addresses of VRAM reach the
 }
 
 GPUQUAL_CHECK(Memory, WalkingBits, .purpose = "Each bit of VRAM can differ from all its neighbours",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 6) {
   Vram vram(check);
   for (int step = 0; step < check.by_budget(32, 1); ++step) {
@@ -86,7 +87,7 @@ GPUQUAL_CHECK(Memory, WalkingBits, .purpose = "Each bit of VRAM can differ from 
 }
 
 GPUQUAL_CHECK(Memory, MovingInversions, .purpose = "Inverting a word of VRAM changes no other word",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 2) {
   Vram vram(check);
   bool good =
@@ -98,7 +99,7 @@ GPUQUAL_CHECK(Memory, MovingInversions, .purpose = "Inverting a word of VRAM cha
 }
 
 GPUQUAL_CHECK(Memory, BlockMove, .purpose = "Data survives being moved about VRAM at full speed",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 2) {
   Vram vram(check);
   const kernels::Pattern random{check.next_seed()};
@@ -117,7 +118,7 @@ GPUQUAL_CHECK(Memory, BlockMove, .purpose = "Data survives being moved about VRA
 }
 
 GPUQUAL_CHECK(Memory, Modulo20, .purpose = "Each word of VRAM survives writes to those around it",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 6) {
   Vram vram(check);
   const uint64_t word = check.next_seed();
@@ -133,7 +134,7 @@ GPUQUAL_CHECK(Memory, Modulo20, .purpose = "Each word of VRAM survives writes to
 }
 
 GPUQUAL_CHECK(Memory, Retention, .purpose = "VRAM that is left alone keeps its ones and zeros",
-              .level = Level::kStandard, .finding = "bad-memory", .once = true,
+              .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
               .measures = {"covered*"}, .seconds = 11) {
   Vram vram(check);
   const Seconds rest = check.by_budget<Seconds>(5s, 500ms);

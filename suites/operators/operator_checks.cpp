@@ -11,7 +11,7 @@ void register_operator_check(const OperatorFamily& family, kernels::Type type) {
   const bool is_quick = name == "Reduction.Sum" || name == "Softmax.ForwardFp32";
   const CheckSpec spec{.purpose = fmt::format("{} ({})", family.purpose, type_name(type)),
                        .level = is_quick ? Level::kQuick : Level::kStandard,
-                       .finding = "wrong-result"};
+                       .finding = kind::kWrongResult};
   register_check(name, spec, [&family, type](Check& check) {
     const auto scale = check.by_budget(OperatorScale::kLarge, OperatorScale::kSmall);
     verify_operations(check, family.operations(type, scale), Memory::kDevice);

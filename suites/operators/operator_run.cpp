@@ -54,16 +54,17 @@ void verify_operations(Check& check, const Operations& operations, Memory memory
   const bool migrates = memory == Memory::kManaged || memory == Memory::kPageable;
   for (const kernels::Operation& operation : operations) {
     const OperatorCase prepared = prepare_case(check, operation);
-    const bool right = check.verify(describe(operation), [&] {
+    Attribution cause;
+    const auto mismatch = check.find_mismatch(describe(operation), [&] {
       Comparison comparison = run_operation(operation, prepared, memory);
       if (!comparison.passed() && migrates &&
           run_operation(operation, prepared, Memory::kDevice).passed()) {
-        check.blame("bad-migration");
+        cause = kind::kBadMigration;
         comparison.remark += ", which is right in device memory";
       }
       return comparison;
     });
-    if (!right) throw Check::Stop();
+    if (!check.expect(!mismatch, mismatch.value_or(""), cause)) throw Check::Stop();
   }
 }
 

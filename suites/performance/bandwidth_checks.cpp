@@ -36,7 +36,8 @@ struct StreamInputs {
 
   static size_t elements(const Check& check) {
     // Even a small array must take far longer than its launch.
-    const double bytes_in_15_us = 15e3 * peak_bandwidth_gbs(check.gpu()).value_or(1000);
+    const double bytes_in_15_us =
+        15e3 * peak_bandwidth_gbs(check.gpu(), check.profile()).value_or(1000);
     const size_t bytes = check.by_budget(2 * kGiB, static_cast<size_t>(bytes_in_15_us));
     const size_t fitting = std::min<size_t>(bytes, check.gpu().memory_bytes / 3.5) / sizeof(double);
     return fitting - fitting % kernels::kStreamGranule;
@@ -61,7 +62,7 @@ void measure_bandwidth(Check& check, const char* name, const StreamInputs& in, i
                        const std::function<Comparison()>& compare_uniform) {
   const double gigabytes = 1e-9 * arrays * in.a.bytes();
   const Timing timing = time_verified(check, kernel);
-  const std::optional<Limit> limit = stream_limit(check.gpu(), name);
+  const std::optional<Limit> limit = stream_limit(check.gpu(), check.profile(), name);
   if (!limit || !limit->is_for_babelstream || check.has_site_floor("bandwidth") ||
       gigabytes / timing.seconds >= limit->fail_below) {
     return measure_rate(check, "bandwidth", gigabytes, "GB/s", timing, limit);
@@ -105,28 +106,30 @@ void check_stream_kernel(Check& check, const char* name, StreamOp op) {
 
 }  // namespace
 
-GPUQUAL_CHECK(Bandwidth, Copy, .purpose = "HBM bandwidth of c = a", .finding = "slow-memory",
+GPUQUAL_CHECK(Bandwidth, Copy, .purpose = "HBM bandwidth of c = a", .finding = kind::kSlowMemory,
               .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "copy", StreamOp::kCopy);
 }
 
-GPUQUAL_CHECK(Bandwidth, Mul, .purpose = "HBM bandwidth of c = s a", .finding = "slow-memory",
+GPUQUAL_CHECK(Bandwidth, Mul, .purpose = "HBM bandwidth of c = s a", .finding = kind::kSlowMemory,
               .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "mul", StreamOp::kMul);
 }
 
-GPUQUAL_CHECK(Bandwidth, Add, .purpose = "HBM bandwidth of c = a + b", .finding = "slow-memory",
+GPUQUAL_CHECK(Bandwidth, Add, .purpose = "HBM bandwidth of c = a + b", .finding = kind::kSlowMemory,
               .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
   check_stream_kernel(check, "add", StreamOp::kAdd);
 }
 
-GPUQUAL_CHECK(Bandwidth, Triad, .purpose = "HBM bandwidth of c = a + s b", .finding = "slow-memory",
-              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
+GPUQUAL_CHECK(Bandwidth, Triad, .purpose = "HBM bandwidth of c = a + s b",
+              .finding = kind::kSlowMemory, .measures = {"bandwidth", kBestOnUniformData},
+              .seconds = 0.4) {
   check_stream_kernel(check, "triad", StreamOp::kTriad);
 }
 
-GPUQUAL_CHECK(Bandwidth, Dot, .purpose = "HBM bandwidth of a dot product", .finding = "slow-memory",
-              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
+GPUQUAL_CHECK(Bandwidth, Dot, .purpose = "HBM bandwidth of a dot product",
+              .finding = kind::kSlowMemory, .measures = {"bandwidth", kBestOnUniformData},
+              .seconds = 0.4) {
   const StreamInputs in(check, true);
   const int cus = check.gpu().compute_units;
   Buffer<double> sums(size_t{kernels::kMostDotBlocksPerCu} * cus);

@@ -45,39 +45,39 @@ void measure_latency(Check& check, ChaseIn where, size_t bytes) {
   if (nanoseconds <= 0) check.block("the chase took no time by the GPU's timestamps");
   // It depends on where the chasing CU lies on the die, so healthy siblings differ.
   const Ranking ranking =
-      ranking_for(check.gpu(), {.better = Better::kLower, .among_siblings = false});
-  annotate(check.measure("latency", nanoseconds, "ns", std::nullopt, ranking), whole);
+      ranking_for(check.gpu(), {.better = Better::kLower, .steadiness = Steadiness::kBySlot});
+  check.measure(timed_measurement("latency", nanoseconds, "ns", whole, ranking), std::nullopt);
   check.note("footprint", fmt::format("{} KiB", bytes / 1024));
 }
 
 }  // namespace
 
 GPUQUAL_CHECK(Latency, Lds, .purpose = "Latency of LDS", .level = Level::kStandard,
-              .finding = "slow-memory", .measures = {"latency"}, .seconds = 0.3) {
+              .finding = kind::kSlowMemory, .measures = {"latency"}, .seconds = 0.3) {
   measure_latency(check, ChaseIn::kLds, 16 << 10);
 }
 
 // Each footprint fits the smallest such cache of any GPU, and is far larger than the one before.
 GPUQUAL_CHECK(Latency, L1, .purpose = "Latency of the vector L1 cache", .level = Level::kStandard,
-              .finding = "slow-memory", .measures = {"latency"}, .seconds = 0.3) {
+              .finding = kind::kSlowMemory, .measures = {"latency"}, .seconds = 0.3) {
   measure_latency(check, ChaseIn::kCache, 8 << 10);
 }
 
 GPUQUAL_CHECK(Latency, L2, .purpose = "Latency of the L2 cache", .level = Level::kStandard,
-              .finding = "slow-memory", .measures = {"latency"}, .seconds = 0.3) {
+              .finding = kind::kSlowMemory, .measures = {"latency"}, .seconds = 0.3) {
   measure_latency(check, ChaseIn::kCache, kMiB);
 }
 
 GPUQUAL_CHECK(Latency, InfinityCache, .purpose = "Latency of the Infinity Cache",
-              .level = Level::kStandard, .finding = "slow-memory", .measures = {"latency"},
+              .level = Level::kStandard, .finding = kind::kSlowMemory, .measures = {"latency"},
               .seconds = 0.3) {
-  const std::string& gfx = check.gpu().gfx;
-  if (gfx != "gfx942" && gfx != "gfx950") check.skip(gfx + " has no cache beyond L2");
+  if (!check.architecture().has_infinity_cache)
+    check.skip(check.gpu().gfx + " has no cache beyond L2");
   measure_latency(check, ChaseIn::kCache, check.by_budget(32 * kMiB, 8 * kMiB));
 }
 
 GPUQUAL_CHECK(Latency, Hbm, .purpose = "Latency of HBM, with address translation",
-              .level = Level::kStandard, .finding = "slow-memory", .measures = {"latency"},
+              .level = Level::kStandard, .finding = kind::kSlowMemory, .measures = {"latency"},
               .seconds = 0.3) {
   const size_t fitting = std::bit_floor(check.gpu().memory_bytes / 3);
   measure_latency(check, ChaseIn::kMemory, std::min(fitting, check.by_budget(4 * kGiB, 8 * kMiB)));

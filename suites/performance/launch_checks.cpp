@@ -32,12 +32,12 @@ class LaunchCounter {
   // The speed of launches that did not run means nothing, so this ends the check then.
   void expect_all_ran(Check& check) const {
     const uint32_t counted = on_gpu_.download().front();
-    const std::string kind = check.blame("wrong-result");
+
     if (!check.expect(counted == on_host_,
-                      fmt::format("the GPU counted {} of {} launches", counted, on_host_))) {
+                      fmt::format("the GPU counted {} of {} launches", counted, on_host_),
+                      kind::kWrongResult)) {
       throw Check::Stop();
     }
-    check.blame(kind);
   }
 
  private:
@@ -47,14 +47,14 @@ class LaunchCounter {
 
 void record_host_figure(Check& check, const std::string& name, double value,
                         const std::string& unit, const Timing& timing, Better better) {
-  const Ranking shown_only{better, false, 0};
-  annotate(check.measure(name, value, unit, std::nullopt, shown_only), timing);
+  const Ranking shown_only{better, Steadiness::kShownOnly};
+  check.measure(timed_measurement(name, value, unit, timing, shown_only), std::nullopt);
 }
 
 }  // namespace
 
 GPUQUAL_CHECK(Launch, Latency, .purpose = "The round trip of launching a kernel and waiting for it",
-              .level = Level::kStandard, .finding = "slow-launch", .measures = {"round trip"}) {
+              .level = Level::kStandard, .finding = kind::kSlowLaunch, .measures = {"round trip"}) {
   LaunchCounter counter;
   const Timing trip = counter.time_bursts(check.by_budget(2000, 100), 1);
   counter.expect_all_ran(check);
@@ -62,7 +62,7 @@ GPUQUAL_CHECK(Launch, Latency, .purpose = "The round trip of launching a kernel 
 }
 
 GPUQUAL_CHECK(Launch, Rate, .purpose = "How fast the host queues kernels, and the GPU starts them",
-              .level = Level::kStandard, .finding = "slow-launch",
+              .level = Level::kStandard, .finding = kind::kSlowLaunch,
               .measures = {"launch rate", "dispatch rate"}, .seconds = 0.2) {
   LaunchCounter counter;
   const Timing host = counter.time_bursts(check.by_budget(15, 3), check.by_budget(1000, 32));
@@ -75,7 +75,7 @@ GPUQUAL_CHECK(Launch, Rate, .purpose = "How fast the host queues kernels, and th
   record_host_figure(check, "launch rate", 1e-3 / host.seconds, "launches/ms", host,
                      Better::kHigher);
   measure_rate(check, "dispatch rate", 1e-3, "launches/ms", gpu, dispatch_limit(),
-               {.among_siblings = false});
+               {.steadiness = Steadiness::kBySlot});
 }
 
 }  // namespace gpuqual

@@ -16,22 +16,21 @@ Sample sample_with_package(Check& check) {
   const Gpu& metered = metered_gpu(check);
   if (check.gpu().partition > 0) {
     Sample of_device = check.monitor().sample(metered);
-    of_device.sensors.erase("sclk_mhz");
+    of_device.sensors.erase(sensor::kEngineClock);
     return of_device;
   }
   Sample sample = check.monitor().sample(check.gpu());
-  if (sample.sensor("power_w") || metered.index == check.gpu().index) return sample;
-  if (const auto watts = check.monitor().sample(metered).sensor("power_w")) {
-    sample.sensors["power_w"] = *watts;
+  if (sample.sensor(sensor::kPower) || metered.index == check.gpu().index) return sample;
+  if (const auto watts = check.monitor().sample(metered).sensor(sensor::kPower)) {
+    sample.sensors[sensor::kPower] = *watts;
   }
   return sample;
 }
 
-bool may_go_on(Check& check, const char* kind, Seconds at,
+bool may_go_on(Check& check, const FindingKind& kind, Seconds at,
                const std::optional<std::string>& why_not) {
-  check.blame(kind);
-  return check.expect(!why_not,
-                      fmt::format("stopped after {:.1f} s: {}", at.count(), why_not.value_or("")));
+  return check.expect(
+      !why_not, fmt::format("stopped after {:.1f} s: {}", at.count(), why_not.value_or("")), kind);
 }
 
 }  // namespace
@@ -60,8 +59,8 @@ BurnRecord burn(Check& check, BurnLoad& load, Seconds duration) {
     window.busy_seconds += batch.busy_seconds;
     window.telemetry.add(sample);
 
-    if (!may_go_on(check, "hot-corruption", since(began), batch.error) ||
-        !may_go_on(check, "thermal", since(began), critical_heat(sample))) {
+    if (!may_go_on(check, kind::kHotCorruption, since(began), batch.error) ||
+        !may_go_on(check, kind::kThermal, since(began), critical_heat(sample))) {
       return {};
     }
     const bool is_full =
@@ -79,25 +78,25 @@ void judge_burn(Check& check, const BurnRecord& record) {
     if (value) check.measure(name, *value, unit);
   };
   const double rate = record.slowest().rate();
-  check.measure("worst rate", rate, "GB/s", std::nullopt, Ranking());
+  check.measure({.name = "worst rate", .value = rate, .unit = "GB/s", .ranking = Ranking()},
+                std::nullopt);
   measure("worst against best rate", 100 * rate / record.fastest().rate(), "%");
-  measure("lowest clock", record.lowest("sclk_mhz", &SensorRange::mean), "MHz");
-  measure("lowest power", record.lowest("power_w", &SensorRange::mean), "W");
-  measure("highest power", record.highest("power_w", &SensorRange::mean), "W");
-  const auto hottest = record.highest("temperature_c", &SensorRange::max);
+  measure("lowest clock", record.lowest(sensor::kEngineClock, &SensorRange::mean), "MHz");
+  measure("lowest power", record.lowest(sensor::kPower, &SensorRange::mean), "W");
+  measure("highest power", record.highest(sensor::kPower, &SensorRange::mean), "W");
+  const auto hottest = record.highest(sensor::kTemperature, &SensorRange::max);
   measure("highest temperature", hottest, "C");
-  measure("least thermal margin", record.lowest("thermal_margin_c", &SensorRange::min), "C");
+  measure("least thermal margin", record.lowest(sensor::kThermalMargin, &SensorRange::min), "C");
   check.note("throttled by", record.throttle_reasons());
-  if (!hottest) check.note("temperature", "not watched: this GPU shows none");
+  if (!hottest)
+    check.not_judged("temperature", "the heat of the burn, since this GPU shows no temperature");
 
-  for (const Finding& fault : record.faults()) {
-    check.blame(fault.kind);
-    fault.severity == Severity::kFail ? check.fail(fault.message) : check.warn(fault.message);
-  }
+  for (const BurnFault& fault : record.faults())
+    check.report(fault.severity, fault.message, fault.kind);
 }
 
 std::optional<double> chip_temperature(Check& check) {
-  return check.monitor().sample(sensed_gpu(check)).sensor("temperature_c");
+  return check.monitor().sample(sensed_gpu(check)).sensor(sensor::kTemperature);
 }
 
 void await_cooling(Check& check, double celsius) {
@@ -108,7 +107,7 @@ void await_cooling(Check& check, double celsius) {
   double coolest = HUGE_VAL;
   auto last_fall = Clock::now();
   const auto took = await_sample(check, sensed_gpu(check), kLongestWait, [&](const Sample& sample) {
-    const double now = sample.sensor("temperature_c").value_or(celsius);
+    const double now = sample.sensor(sensor::kTemperature).value_or(celsius);
     if (now <= coolest - 1) std::tie(coolest, last_fall) = std::pair(now, Clock::now());
     return now <= celsius + kNearEnough || since(last_fall) >= kTimeForADegree;
   });

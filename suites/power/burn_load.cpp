@@ -12,18 +12,6 @@ namespace {
 constexpr Seconds kBatchTime = 250ms;
 constexpr int kMostUntimedBatches = 2;
 
-// As much arithmetic as the units can do while the memory moves a chunk, by their peak rates.
-kernels::BurnMix burn_mix(const std::string& gfx) {
-  constexpr std::pair<std::string_view, kernels::BurnMix> kMixes[] = {
-      {"gfx900", {6, 0}},  {"gfx906", {3, 0}},  {"gfx908", {3, 9}}, {"gfx90a", {3, 7}},
-      {"gfx942", {3, 16}}, {"gfx950", {2, 10}}, {"sm_90", {2, 5}},
-  };
-  for (const auto& [target, mix] : kMixes) {
-    if (target == gfx) return mix;
-  }
-  return {2, gfx.starts_with("gfx") ? 0 : 4};
-}
-
 // Far more than any cache holds, and a launch of some milliseconds.
 size_t burn_words(Check& check) {
   const size_t bytes = check.by_budget(std::min(4 * kGiB, free_device_bytes() / 2), kMiB);
@@ -51,7 +39,9 @@ BurnLoad::BurnLoad(Check& check)
     : gpu_(check.gpu()),
       words_(burn_words(check)),
       pattern_{check.next_seed()},
-      tables_(std::vector{kernels::make_burn_tables(burn_mix(gpu_.gfx), check.next_seed())}) {
+      tables_(std::vector{kernels::make_burn_tables(
+          {check.architecture().burn_vector_rounds, check.architecture().burn_matrix_rounds},
+          check.next_seed())}) {
   HIP_CHECK(kernels::fill_pattern(words_.data(), words_.size(), pattern_));
 }
 

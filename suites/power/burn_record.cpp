@@ -29,65 +29,61 @@ std::optional<double> mean_in(const BurnWindow& window, const std::string& senso
 
 // A host that is too slow to feed the GPU lets its clock and power fall.
 bool was_busy(const BurnWindow& window) {
-  return mean_in(window, "busy_percent").value_or(100) >= 80;
+  return mean_in(window, sensor::kBusy).value_or(100) >= 80;
 }
 
 std::string circumstances(const BurnWindow& window) {
   std::string text = fmt::format("{:.0f} s into the burn", window.begins);
-  for (const auto& [sensor, unit] :
-       {std::pair{"sclk_mhz", "MHz"}, {"power_w", "W"}, {"temperature_c", "C"}}) {
+  for (const auto& [sensor, unit] : {std::pair{sensor::kEngineClock, "MHz"},
+                                     {sensor::kPower, "W"},
+                                     {sensor::kTemperature, "C"}}) {
     if (const auto mean = mean_in(window, sensor)) text += fmt::format(", {:.0f} {}", *mean, unit);
   }
   return text;
 }
 
-void judge_burn_rate(const BurnRecord& burn, std::vector<Finding>& faults) {
+void judge_burn_rate(const BurnRecord& burn, std::vector<BurnFault>& faults) {
   const BurnWindow& slowest = burn.slowest();
   const double share = slowest.rate() / burn.fastest().rate();
-  const auto hot = std::find_if(burn.windows.begin(), burn.windows.end(),
-                                [](const BurnWindow& w) { return shows(w, "thermal_throttle"); });
+  const auto hot = std::find_if(burn.windows.begin(), burn.windows.end(), [](const BurnWindow& w) {
+    return shows(w, sensor::kThermalThrottle);
+  });
   if (share < kShareOfBestToPass) {
-    const bool from_heat = shows(slowest, "thermal_throttle");
+    const bool from_heat = shows(slowest, sensor::kThermalThrottle);
     faults.push_back(
-        {from_heat ? "thermal" : "slow-compute",
+        {from_heat ? kind::kThermal : kind::kSlowCompute,
          from_heat || share < kShareOfBestToWarn ? Severity::kFail : Severity::kWarn,
-         {},
          fmt::format("the rate fell to {:.0f}% of its best{} ({})", 100 * share,
                      from_heat ? " as the GPU throttled for heat" : "", circumstances(slowest))});
   } else if (hot != burn.windows.end()) {
-    faults.push_back({"thermal",
-                      Severity::kWarn,
-                      {},
+    faults.push_back({kind::kThermal, Severity::kWarn,
                       fmt::format("the GPU throttled for heat ({})", circumstances(*hot))});
   }
 }
 
-void judge_burn_clock(const BurnRecord& burn, std::vector<Finding>& faults) {
+void judge_burn_clock(const BurnRecord& burn, std::vector<BurnFault>& faults) {
   for (const BurnWindow& window : burn.windows) {
-    const auto mhz = mean_in(window, "sclk_mhz");
+    const auto mhz = mean_in(window, sensor::kEngineClock);
     if (!mhz || burn.max_mhz == 0 || !was_busy(window)) continue;
-    const BusyClock clock{*mhz, burn.max_mhz, burn.settings, mean_in(window, "power_w"),
-                          mean_in(window, "power_throttle") > 0.5};
+    const BusyClock clock{*mhz, burn.max_mhz, burn.settings, mean_in(window, sensor::kPower),
+                          mean_in(window, sensor::kPowerThrottle) > 0.5};
     if (judge(clock) != ClockVerdict::kStuck) continue;
-    faults.push_back({shows(window, "thermal_throttle") ? "thermal" : "stuck-clock",
+    faults.push_back({shows(window, sensor::kThermalThrottle) ? kind::kThermal : kind::kStuckClock,
                       Severity::kFail,
-                      {},
                       fmt::format("the engine clock was {}, {:.0f} s into the burn",
                                   describe(clock), window.begins)});
     return;
   }
 }
 
-void judge_burn_power(const BurnRecord& burn, std::vector<Finding>& faults) {
-  const auto watts = burn.highest("power_w", &SensorRange::mean);
+void judge_burn_power(const BurnRecord& burn, std::vector<BurnFault>& faults) {
+  const auto watts = burn.highest(sensor::kPower, &SensorRange::mean);
   if (!watts || !burn.settings.cap_watts) return;
   const int cap = *burn.settings.cap_watts;
   const bool too_little =
       was_busy(burn.windows.back()) && *watts < kLeastShareOfCap * cap / burn.gpus_in_package;
   if (!too_little && *watts <= kMostShareOfCap * cap) return;
-  faults.push_back({"odd-power",
-                    Severity::kWarn,
-                    {},
+  faults.push_back({kind::kOddPower, Severity::kWarn,
                     fmt::format("the burn drew {}{:.0f} W under a cap of {} W",
                                 too_little ? "only " : "", *watts, cap)});
 }
@@ -100,12 +96,12 @@ std::optional<SensorRange> BurnWindow::sensor(const std::string& name) const {
 }
 
 std::optional<std::string> critical_heat(const Sample& sample) {
-  const auto margin = sample.sensor("thermal_margin_c");
-  const auto chip = sample.sensor("temperature_c");
+  const auto margin = sample.sensor(sensor::kThermalMargin);
+  const auto chip = sample.sensor(sensor::kTemperature);
   if (margin ? *margin > 0 : chip.value_or(0) < kHottestCelsius) return std::nullopt;
   std::string text = "the GPU reached its critical temperature";
   if (chip) text += fmt::format(", with the chip at {:.0f} C", *chip);
-  if (const auto memory = sample.sensor("memory_temperature_c")) {
+  if (const auto memory = sample.sensor(sensor::kMemoryTemperature)) {
     text += fmt::format(" and its memory at {:.0f} C", *memory);
   }
   return text;
@@ -140,15 +136,15 @@ std::optional<double> BurnRecord::highest(const std::string& sensor,
 }
 
 std::string BurnRecord::throttle_reasons() const {
-  const auto heat = highest("thermal_throttle", &SensorRange::max);
-  const auto power = highest("power_throttle", &SensorRange::max);
+  const auto heat = highest(sensor::kThermalThrottle, &SensorRange::max);
+  const auto power = highest(sensor::kPowerThrottle, &SensorRange::max);
   if (!heat) return "not shown by this GPU";
   if (power > 0.0) return *heat > 0 ? "power and heat" : "power";
   return *heat > 0 ? "heat" : "none";
 }
 
-std::vector<Finding> BurnRecord::faults() const {
-  std::vector<Finding> found;
+std::vector<BurnFault> BurnRecord::faults() const {
+  std::vector<BurnFault> found;
   judge_burn_rate(*this, found);
   judge_burn_clock(*this, found);
   judge_burn_power(*this, found);

@@ -22,6 +22,12 @@ struct BurnWindow {
 // Why the load must stop at once, if it must.
 std::optional<std::string> critical_heat(const Sample& sample);
 
+struct BurnFault {
+  FindingKind kind;
+  Severity severity;
+  std::string message;
+};
+
 struct BurnRecord {
   std::vector<BurnWindow> windows;  // without the first moments, in which clocks and power settle
   int max_mhz = 0;
@@ -39,8 +45,7 @@ struct BurnRecord {
   // "power and heat", "heat", "power", "none" or "not shown by this GPU"
   std::string throttle_reasons() const;
 
-  // Each has a kind, a severity and a message.
-  std::vector<Finding> faults() const;
+  std::vector<BurnFault> faults() const;
 };
 
 }  // namespace gpuqual

@@ -6,7 +6,7 @@
 namespace gpuqual {
 
 GPUQUAL_CHECK(Clocks, UnderLoad, .purpose = "The engine clock is high while the GPU is busy",
-              .finding = "stuck-clock", .measures = {"clock under load"}, .seconds = 0.3) {
+              .finding = kind::kStuckClock, .measures = {"clock under load"}, .seconds = 0.3) {
   require_clock_sensor(check);
   SteadyLoad load(check);
   judge_clock_under_load(check, load);
@@ -15,7 +15,7 @@ GPUQUAL_CHECK(Clocks, UnderLoad, .purpose = "The engine clock is high while the 
 // Some GPUs keep their clock up for as long as a process has them open. So it is enough if the
 // clock has fallen before this one starts, after the load of the checks before it.
 GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and falls after it",
-              .level = Level::kStandard, .finding = "stuck-clock", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kStuckClock, .scope = Scope::kTogether,
               .runtime = Runtime::kLater,
               .measures = {"clock under load", "rise time", "fall time"}, .seconds = 3) {
   require_clock_sensor(check);
@@ -31,7 +31,7 @@ GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and 
   if (const auto fall = await_rest(check, 2s)) return check.measure("fall time", *fall / 1ms, "ms");
   if (fell_before)
     return check.note("fall time", "the clock falls only once the process has ended");
-  const PowerControls controls = check.monitor().call("controls", check.gpu().index, nullptr);
+  const PowerControls controls = check.monitor().call(check.gpu().index, request::ReadControls());
   if (controls.settings.level != kAutoLevel) {
     check.skip("the clock never falls, and may have been pinned: " + describe(controls.settings));
   }
@@ -40,7 +40,7 @@ GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and 
 
 GPUQUAL_CHECK(Clocks, Pulses,
               .purpose = "Results stay right while all GPUs pulse their load in step",
-              .level = Level::kStandard, .finding = "wrong-result", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kWrongResult, .scope = Scope::kTogether,
               .seconds = 3) {
   SteadyLoad load(check);
   check.verify("the load", [&] { return load.run_while([] { return false; }); });

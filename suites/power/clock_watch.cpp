@@ -34,12 +34,12 @@ ClockTrace follow_busy_clock(Check& check) {
     const auto now = Clock::now();
     // One slow answer must not stand for the whole time.
     busy += std::min<Seconds>(now - std::exchange(last, now), kBusyTimeToHold / 2) *
-            sample.sensor("busy_percent").value_or(100) / 100;
+            sample.sensor(sensor::kBusy).value_or(100) / 100;
     if (!trace.rise && sample.sleep_state == SleepState::kNone) {
       trace = {.rise = now - began};
       busy = {};
     }
-    if (const auto mhz = sample.sensor("sclk_mhz")) trace.mhz.push_back(*mhz);
+    if (const auto mhz = sample.sensor(sensor::kEngineClock)) trace.mhz.push_back(*mhz);
     trace.busy_long_enough = busy >= (trace.rise ? kBusyTimeToHold : kBusyTimeToRise);
     // A high clock needs no second opinion from a load sensor, which some GPUs hold at zero.
     if (trace.rise && sample.sleep_state == SleepState::kNone) {
@@ -57,8 +57,8 @@ BusyClock read_power(Check& check) {
                   .settings = settings_with_package_cap(check)};
   for (int i = 0; i < kReadings; ++i) {
     const Sample sample = check.monitor().sample(metered_gpu(check));
-    clock.watts = std::max(clock.watts, sample.sensor("power_w"));
-    clock.throttled_for_power |= sample.sensor("power_throttle") > 0.0;
+    clock.watts = std::max(clock.watts, sample.sensor(sensor::kPower));
+    clock.throttled_for_power |= sample.sensor(sensor::kPowerThrottle) > 0.0;
     std::this_thread::sleep_for(kSamplingPause);
   }
   return clock;
@@ -74,7 +74,7 @@ const Gpu& metered_gpu(const Check& check) {
 
 PowerSettings settings_with_package_cap(Check& check) {
   const auto settings_of = [&](const Gpu& which) {
-    return check.monitor().call("controls", which.index, nullptr).get<PowerControls>().settings;
+    return check.monitor().call(which.index, request::ReadControls()).settings;
   };
   PowerSettings settings = settings_of(check.gpu());
   if (!settings.cap_watts) settings.cap_watts = settings_of(metered_gpu(check)).cap_watts;
@@ -116,9 +116,7 @@ std::optional<Seconds> judge_clock_under_load(Check& check, SteadyLoad& load) {
     trace = follow_busy_clock(check);
     clock = read_power(check);
   });
-  const std::string kind = check.blame("wrong-result");
-  check.expect("the load", results);
-  check.blame(kind);
+  check.expect("the load", results, kind::kWrongResult);
 
   if (trace.mhz.empty()) check.block("the engine clock could not be read under load");
   clock.mhz = median(trace.mhz);
@@ -129,8 +127,8 @@ std::optional<Seconds> judge_clock_under_load(Check& check, SteadyLoad& load) {
   }
   check.expect(verdict != ClockVerdict::kStuck,
                "the engine clock stayed low while the GPU was busy: " + describe(clock));
-  check.prefer(verdict != ClockVerdict::kPinned,
-               "a pinned performance level holds the engine clock low: " + describe(clock));
+  check.warn_unless(verdict != ClockVerdict::kPinned,
+                    "a pinned performance level holds the engine clock low: " + describe(clock));
   if (verdict == ClockVerdict::kPowerLimited) check.note("held by the power cap", describe(clock));
   return trace.rise;
 }

@@ -38,7 +38,7 @@ bool is_complete(const HipEvent& event) {
 
 GPUQUAL_CHECK(Streams, KeepOrder,
               .purpose = "Kernels, copies and fills keep their order in each of many streams",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   // More streams than the runtime has hardware queues.
   std::array<HipStream, 6> streams;
   for (HipStream& stream : streams) stream = make_stream();
@@ -65,7 +65,7 @@ GPUQUAL_CHECK(Streams, KeepOrder,
 }
 
 GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of another stream",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   const std::array streams{make_stream(), make_stream(), make_stream()};
   const HipEvent baton = make_event();
   const Buffer<int> gate(1, Memory::kPinned);
@@ -95,7 +95,7 @@ GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of a
 
 GPUQUAL_CHECK(Events, TellTheHost,
               .purpose = "An event is complete only when the work before it can be seen",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   const HipStream stream = make_stream();
   const HipEvent done = make_event();
   const Buffer<int> gate(1, Memory::kPinned);
@@ -120,7 +120,7 @@ GPUQUAL_CHECK(Events, TellTheHost,
 }
 
 GPUQUAL_CHECK(Graphs, Explicit, .purpose = "A graph built node by node follows its edges",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   Diamond diamond(chain_length(check));
   hipGraph_t graph = nullptr;
   hipGraphNode_t in, join, out;
@@ -137,7 +137,7 @@ GPUQUAL_CHECK(Graphs, Explicit, .purpose = "A graph built node by node follows i
 }
 
 GPUQUAL_CHECK(Graphs, Captured, .purpose = "A graph captured from two streams replays their work",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   Diamond diamond(chain_length(check));
   const HipStream main = make_stream();
   const HipStream side = make_stream();

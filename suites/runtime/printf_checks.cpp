@@ -6,7 +6,7 @@
 namespace gpuqual {
 
 GPUQUAL_CHECK(Printf, Lines, .purpose = "Every line that a kernel prints arrives, once and intact",
-              .level = Level::kStandard, .finding = "wrong-result") {
+              .level = Level::kStandard, .finding = kind::kWrongResult) {
   const WordList values = random_words(check.by_budget(1000, 70), check.next_seed());
   const Buffer<uint32_t> in(values);
   std::vector<std::string> lines(values.size());
@@ -15,8 +15,8 @@ GPUQUAL_CHECK(Printf, Lines, .purpose = "Every line that a kernel prints arrives
   const auto print = [&] {
     const hipError_t launched = kernels::print_lines(in.data(), in.size());
     if (launched == hipErrorIllegalState) {
-      check.blame("pcie-atomics");
-      check.fail("the runtime refuses kernels that use printf, as it does without PCIe atomics");
+      check.fail("the runtime refuses kernels that use printf, as it does without PCIe atomics",
+                 kind::kPcieAtomics);
       throw Check::Stop();
     }
     HIP_CHECK(launched);

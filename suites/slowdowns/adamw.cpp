@@ -126,8 +126,9 @@ double AdamWStep::time(AdamWForm form) {
   const Timing timing =
       time_verified(check_, {poison, [&] { return enqueue(form); }, [&] { return compare(); }});
   // The forms are judged against each other; the report only shows the XNACK modes side by side.
-  constexpr Ranking kShownOnly{Better::kLower, false, 0};
-  annotate(check_.measure(name, 1e6 * timing.seconds, "us", std::nullopt, kShownOnly), timing);
+  constexpr Ranking kShownOnly{Better::kLower, Steadiness::kShownOnly};
+  check_.measure(timed_measurement(name, 1e6 * timing.seconds, "us", timing, kShownOnly),
+                 std::nullopt);
   return 1e6 * timing.seconds;
 }
 

@@ -5,7 +5,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(AdamW, Forms,
               .purpose = "Four forms of an AdamW step agree, and foreach does not lose to the loop",
-              .level = Level::kStandard, .finding = "slow-kernargs",
+              .level = Level::kStandard, .finding = kind::kSlowKernargs,
               .measures = {"loop", "foreach", "device table", "fused"}, .seconds = 1) {
   AdamWStep step(check);
   const double loop = step.time(AdamWForm::kLoop);
@@ -16,11 +16,12 @@ GPUQUAL_CHECK(AdamW, Forms,
   // Both move the same bytes, so where launches are cheap they come out level.
   constexpr double kLevel = 1.1;
   const bool arguments_are_slow = foreach > kMostArgumentCost * device_table;
-  check.prefer(foreach <= kLevel * loop && !arguments_are_slow,
-               fmt::format("foreach takes {:.0f} us and the loop {:.0f} us; with its 4 KB table in "
-                           "device memory it takes {:.0f} us, so kernel arguments are {}",
-                           foreach, loop, device_table,
-                           arguments_are_slow ? "the cause" : "not the main cause"));
+  check.warn_unless(
+      foreach <= kLevel * loop && !arguments_are_slow,
+      fmt::format("foreach takes {:.0f} us and the loop {:.0f} us; with its 4 KB table in "
+                  "device memory it takes {:.0f} us, so kernel arguments are {}",
+                  foreach, loop, device_table,
+                  arguments_are_slow ? "the cause" : "not the main cause"));
 }
 
 }  // namespace gpuqual

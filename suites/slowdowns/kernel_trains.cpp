@@ -60,21 +60,23 @@ TrainFigures run_trains(Check& check) {
   const HipEvent start = make_event();
   const HipEvent stop = make_event();
   std::vector<double> steps(check.by_budget(400, 20));
-  const std::string kind = check.blame("wrong-result");
-  check.verify("trains of small kernels", [&] {
-    train.restart();
-    for (double& seconds : steps) {
-      HIP_CHECK(hipEventRecord(start.get(), nullptr));
-      HIP_CHECK(train.enqueue());
-      HIP_CHECK(hipEventRecord(stop.get(), nullptr));
-      HIP_CHECK(hipEventSynchronize(stop.get()));
-      float milliseconds = 0;
-      HIP_CHECK(hipEventElapsedTime(&milliseconds, start.get(), stop.get()));
-      seconds = 1e-3 * milliseconds;
-    }
-    return train.compare();
-  });
-  check.blame(kind);
+
+  check.verify(
+      "trains of small kernels",
+      [&] {
+        train.restart();
+        for (double& seconds : steps) {
+          HIP_CHECK(hipEventRecord(start.get(), nullptr));
+          HIP_CHECK(train.enqueue());
+          HIP_CHECK(hipEventRecord(stop.get(), nullptr));
+          HIP_CHECK(hipEventSynchronize(stop.get()));
+          float milliseconds = 0;
+          HIP_CHECK(hipEventElapsedTime(&milliseconds, start.get(), stop.get()));
+          seconds = 1e-3 * milliseconds;
+        }
+        return train.compare();
+      },
+      kind::kWrongResult);
   return TrainFigures::of(steps, unhindered.seconds);
 }
 

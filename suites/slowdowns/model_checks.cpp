@@ -35,13 +35,13 @@ double float_atomic_rate(Check& check, const std::string& name, const kernels::A
 
 GPUQUAL_CHECK(SmallModels, KernelTrains,
               .purpose = "The host keeps the GPU busy, evenly, over trains of small kernels",
-              .level = Level::kStandard, .finding = "starved-gpu",
+              .level = Level::kStandard, .finding = kind::kStarvedGpu,
               .measures = {"step", "busy share", "jitter"}, .seconds = 0.5) {
   const TrainFigures trains = run_trains(check);
   check.measure("step", 1e6 * trains.step_seconds, "us");
   check.measure("busy share", 100 * trains.busy_share, "%");
   check.measure("jitter", trains.jitter, "x");
-  check.prefer(
+  check.warn_unless(
       !trains.is_starved(),
       fmt::format("the GPU is busy for {:.2g}% of a step, and one step in ten takes {:.3g} "
                   "times as long",
@@ -50,7 +50,7 @@ GPUQUAL_CHECK(SmallModels, KernelTrains,
 
 GPUQUAL_CHECK(SmallModels, FloatAtomics,
               .purpose = "The rate of contended float additions, by loop and by instruction",
-              .level = Level::kStandard, .finding = "slow-atomics",
+              .level = Level::kStandard, .finding = kind::kSlowAtomics,
               .measures = {"loop", "instruction"}, .seconds = 0.3) {
   const double loop = float_atomic_rate(check, "loop", {kernels::AtomicOp::kFloatAddByLoop, 32});
   const kernels::Atomic add{kernels::AtomicOp::kFloatAddInHardware, 32};
@@ -58,10 +58,10 @@ GPUQUAL_CHECK(SmallModels, FloatAtomics,
     return check.note("instruction", *reason);
   }
   const double instruction = float_atomic_rate(check, "instruction", add);
-  check.prefer(instruction >= loop / 2,
-               fmt::format("the instruction makes {:.3g} G additions a second, and a "
-                           "compare-and-swap loop {:.3g} G",
-                           instruction, loop));
+  check.warn_unless(instruction >= loop / 2,
+                    fmt::format("the instruction makes {:.3g} G additions a second, and a "
+                                "compare-and-swap loop {:.3g} G",
+                                instruction, loop));
 }
 
 }  // namespace gpuqual

@@ -49,8 +49,8 @@ class WakeUp {
 
 // A fresh process on every GPU, so that no other holds one awake or gives it work. After the
 // purpose and the expected seconds come the pairs of its environment.
-#define GPUQUAL_WAKE_CHECK(name, its_purpose, its_seconds, ...)                                   \
-  GPUQUAL_CHECK(Wake, name, .purpose = (its_purpose), .level = Level::kStandard,                  \
-                .finding = "wake-failure", .scope = Scope::kTogether, .runtime = Runtime::kLater, \
-                .environment = {__VA_ARGS__}, .idles_itself = true,                               \
+#define GPUQUAL_WAKE_CHECK(name, its_purpose, its_seconds, ...)                                 \
+  GPUQUAL_CHECK(Wake, name, .purpose = (its_purpose), .level = Level::kStandard,                \
+                .finding = kind::kWakeFailure, .scope = Scope::kTogether,                       \
+                .runtime = Runtime::kLater, .environment = {__VA_ARGS__}, .idles_itself = true, \
                 .measures = {"runtime start with no gap", "* s idle"}, .seconds = (its_seconds))

@@ -45,6 +45,7 @@ std::vector<std::pair<std::string, std::string>> forms_of(const std::string& log
       {"no last line end", log.substr(0, log.size() - 1)},
       {"BOM", "\ufeff" + log},
       {"UTF-16LE", "\xff\xfe" + widened(log, 2, false)},
+      {"UTF-16BE", "\xfe\xff" + widened(log, 2, true)},
       {"UTF-16BE without a BOM", widened(log, 2, true)},
       {"UTF-32LE", widened("\xff", 4, false).replace(1, 1, "\xfe") + widened(log, 4, false)},
       {"colour", replaced(replaced(log, " ", "\x1b[0m \x1b[1;31m"), "GPU", "\x1b[KGPU\x1b(B")},
@@ -116,7 +117,7 @@ TEST(LogInput, ALongLineIsQuotedInWholeCharacters) {
 }
 
 TEST(LogInput, Utf16KeepsCharactersOfTwoUnits) {
-  const std::string log = widened(kReset, 2, false) + std::string("\x3d\xd8\x25\xdd");
+  const std::string log = "\xff\xfe" + widened(kReset, 2, false) + std::string("\x3d\xd8\x25\xdd");
   EXPECT_EQ(diagnose_bytes(log).findings().at(0).message, kReset + "\U0001f525");
 }
 

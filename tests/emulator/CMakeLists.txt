@@ -8,4 +8,3 @@ gpuqual_glob(sources *_test.cpp)
 gpuqual_add_tests(emulator SOURCES launch.cpp ${sources} LIBRARIES vnode_node
                   NEEDS gpuqual-vnode vnode-probe vnode-driver-probe)
 target_compile_definitions(emulator-tests PRIVATE VNODE_GPU_TARGETS="$<JOIN:${GPUQUAL_GPU_TARGETS}, >")
-set_target_properties(emulator-tests PROPERTIES UNITY_BUILD ON)

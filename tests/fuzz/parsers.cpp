@@ -6,16 +6,17 @@
 #include "core/base/text.hpp"
 #include "core/base/text_file.hpp"
 #include "core/judge/compare/digest_file.hpp"
+#include "core/judge/compare/run_folders.hpp"
 #include "core/judge/run.hpp"
 #include "core/judge/site/baseline.hpp"
 #include "core/judge/site/config.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
+#include "core/model/run_options.hpp"
 #include "diagnosis/diagnose.hpp"
 #include "diagnosis/log_scanner.hpp"
-#include "reports/compare/compare.hpp"
+#include "reports/compare/writers.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
-#include "runner/supervisor/options.hpp"
 #include "runner/supervisor/selection.hpp"
 #include "tests/fuzz/promises.hpp"
 #include "tests/fuzz/system_text.hpp"
@@ -69,10 +70,15 @@ void compare_with_sample(const std::string& folder) {
     write_digest_file(read_run(good), good);
     return good;
   }();
+  const auto runs = unless_refused([&] { return read_digests({kGood, workplace() / folder}); });
+  if (!runs) return;
   for (const bool as_fleet : {false, true}) {
     std::ostringstream out;
-    const CompareRequest request{{kGood, workplace() / folder}, as_fleet, /*as_json=*/as_fleet};
-    if (!unless_refused([&] { return compare_runs(request, out); })) continue;
+    if (as_fleet) {
+      write_comparison_json(compare_fleet(*runs), out);
+    } else {
+      write_comparison_text(compare_before_and_after(std::span(*runs).first<2>()), out);
+    }
     must(as_fleet ? Json::accept(out.str()) : printable(out.str()) == out.str(),
          "a comparison is well formed");
   }
@@ -128,9 +134,10 @@ bool feed_options(const std::string& text) {
   must(!gpus || parse_gpu_list(join(*gpus, ",")) == gpus, "a list of GPUs can be given again");
   const auto seed = parsed(parse_seed);
   must(!seed || parse_seed(std::to_string(*seed)) == seed, "a seed can be given again");
-  const auto node = parsed(NodeName::parse);
+  const auto node =
+      parsed([](const std::string& name) { return NodeName::parse(name, built_in_profiles()); });
   must(!node || node->mismatch({}), "a node has GPUs");
-  const bool is_word = parsed(parse_modes) || parsed(parse_level);
+  const bool is_word = parsed(parse_xnack) || parsed(parse_level);
   return feed_filter(text) || time || seed || node || is_word;
 }
 

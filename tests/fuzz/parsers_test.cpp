@@ -9,7 +9,7 @@
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "runner/supervisor/options.hpp"
+#include "core/model/run_options.hpp"
 #include "tests/fuzz/damage.hpp"
 
 namespace gpuqual::test {

@@ -41,7 +41,7 @@ std::map<std::string, std::string> saved_forms(const std::string& text) {
           {"CR", around_lines(text, "", "\r")},
           {"BOM", "\ufeff" + text},
           {"UTF-16LE and CRLF", as_utf16("\ufeff" + around_lines(text, "", "\r\n"), false)},
-          {"UTF-16BE without a BOM", as_utf16(text, true)},
+          {"UTF-16BE", as_utf16("\ufeff" + text, true)},
           {"colour", around_lines(text, "\x1b[1;32m", "\x1b[0m\n")},
           {"Jenkins's raw log", around_lines(text, "[2025-03-10T11:12:15.357Z] ", "\n")},
           {"Jenkins's page", around_lines(text, "11:12:15  ", "\n")},
@@ -172,7 +172,7 @@ class RecordedSoak : public testing::Test {
       recorder_.record(CheckStarted{{"A.B", 0}});
       recorder_.record(Result{{"A.B", 0}});
       if (round == 0) recorder_.record(Overturned{{"A.B", 0}});
-      if (round == 0) recorder_.report("slow-memory", std::nullopt, "in the first round");
+      if (round == 0) recorder_.report(kind::kSlowMemory, std::nullopt, "in the first round");
     }
   }
 

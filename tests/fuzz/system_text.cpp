@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "core/base/utc.hpp"
 #include "core/model/pci_address.hpp"
+#include "core/node/amd_inventory.hpp"
 #include "core/node/driver_version.hpp"
 #include "core/node/error_counters.hpp"
 #include "core/node/facts.hpp"
@@ -20,6 +21,7 @@
 #include "core/node/power/state_folder.hpp"
 #include "core/node/power/throttle.hpp"
 #include "core/node/retired_pages.hpp"
+#include "core/profiles/architecture.hpp"
 #include "monitor/sources/amd/sensor_files.hpp"
 #include "runner/fleet/slurm.hpp"
 #include "suites/host/amd/host_settings.hpp"
@@ -99,7 +101,7 @@ void read_files_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& roo
   }
   must(retirement_threshold(gpu, node, root).value_or(0) >= 0, "a threshold is not negative");
   must(read_ownerless_vram(gpu, node.gpus, root).bytes.value_or(0) >= 0, "a size is not negative");
-  for (const auto& [name, value] : facts_of(gpu, node, root)) {
+  for (const auto& [name, value] : facts_of(gpu, node, built_in_profiles(), root)) {
     must(!name.empty(), "a fact has a name");
   }
 
@@ -107,7 +109,8 @@ void read_files_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& roo
   const SensorFiles sensors(device);
   must(sensors.clock_mhz("pp_dpm_sclk").value_or(0) >= 0, "a clock is not negative");
   must(sensors.busy_percent().value_or(0) <= 100, "a GPU is at most fully busy");
-  const PowerControls controls = ControlFiles(device, has_stepless_clock(gpu)).read();
+  const PowerControls controls =
+      ControlFiles(device, architecture_of(gpu.gfx).has_stepless_clock).read();
   for (const Control control :
        {Control::kLevel, Control::kEngineClock, Control::kDeterminism, Control::kCap}) {
     for (const PowerSettings& settings : settings_to_try(control, controls)) {
@@ -119,7 +122,7 @@ void read_files_of(const Gpu& gpu, const Inventory& node, const sysfs::Path& roo
 }
 
 void read_node(const sysfs::Path& root) {
-  const Inventory node = read_amd_inventory(root);
+  const Inventory node = read_amd_inventory(built_in_profiles(), root);
   must(!node.gpus.empty() || node.why_no_gpus, "a node without GPUs says why");
   must(!node.gpus.empty() || !node.absent.empty(), "GPUs on the bus do not vanish");
   const Inventory sent = Json::parse(dump(Json(node)));
@@ -132,8 +135,8 @@ void read_node(const sysfs::Path& root) {
   }
   for (const Audit& audit :
        {audit_partitions(node), audit_siblings(node), audit_firmware(node),
-        audit_pcie_links(node, root), audit_xgmi(node, root), audit_bars(node, root),
-        audit_pcie_atomics(node), audit_numa(node, root)}) {
+        audit_pcie_links(node, root), audit_xgmi(node, built_in_profiles(), root),
+        audit_bars(node, root), audit_pcie_atomics(node), audit_numa(node, root)}) {
     for (const Flaw& flaw : audit.concerning(node.gpus).flaws) {
       must(!flaw.message.empty(), "a flaw has a message");
     }

@@ -22,7 +22,8 @@ class Restore : public testing::Test {
 
   // A site's own cap, so that going back to the defaults does not pass for restoring.
   void SetUp() override {
-    if (!build_has_code_for(NodeName::parse(sku()).profile->gfx)) GTEST_SKIP() << "not built";
+    if (!build_has_code_for(NodeName::parse(sku(), built_in_profiles()).profile.gfx))
+      GTEST_SKIP() << "not built";
     node_.emplace(Words{sku()});
     node_->shell("echo 210000000 | tee $gpu/hwmon/*/power1_cap");
     original_ = node_->settings();

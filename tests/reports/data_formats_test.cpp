@@ -118,10 +118,11 @@ TEST(OcpOutput, ThinsASeriesToRealSamplesWithItsPeakAndItsDip) {
 }
 
 TEST(Summary, SaysWhatWasNotCovered) {
-  Story story(5, {.command = "gpuqual run --filter A.*"});
+  Story story(5, {.filter = "A"});
   Result partly{{"A.Rate", 0, Xnack::kOff}};
-  partly.notes["rate"] = "not judged: no limit is known";
-  partly.notes["not judged"] = "errors of its memory";
+  partly.notes["seen"] = "not judged by its words";
+  partly.leave_out("rate", "not judged: no limit is known");
+  partly.leave_out("memory", "not judged: errors of its memory");
   story.check(0, partly).check(1, {{"A.Busy", 0, Xnack::kOff}, Status::kBlocked, "out of memory"});
   for (const int gpu : {0, 1, 3}) {
     story.check(2, {{"A.Cap", gpu, Xnack::kOff}, Status::kSkip, "it is opt-in"});

@@ -33,7 +33,8 @@ std::vector<EventBody> failed_run_events() {
   hang.repeat = "gpuqual run --filter Bandwidth.Triad";
   return {RunStarted{.host = kHostileText, .seed = UINT64_MAX, .virtual_node = "mi210"},
           NodeSeen{{Gpu{.pci = kPci, .sku = "mi210", .gfx = "gfx90a"}}},
-          Finding{"hang", Severity::kFail, kPci, attributed(kTriad, kHostileText), "Reboot."},
+          Finding{"hang", Severity::kFail, kPci, attributed(kTriad, kHostileText), "Reboot.",
+                  Category::kHealth, kTriad},
           hang,
           Result{{"Node.GpusPresent"}, Status::kBlocked, "no"},
           RunFinished()};

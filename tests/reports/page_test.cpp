@@ -26,8 +26,8 @@ TEST(Page, BeginsWithTheVerdictTheAdviceAndTheCommand) {
   hang.repeat = "gpuqual run --gpus 1";
   hang.evidence = Evidence{.threads = {{7, "main", "D", "kfd_wait"}}};
   Story story(2);
-  story.check(60, hang).at(90, Finding{"hang", Severity::kFail, pci_of_gpu(1),
-                                       attributed(hang, hang.message), "Reboot."});
+  story.check(60, hang).at(90, Finding{"hang", Severity::kFail, pci_of_gpu(1), hang.message,
+                                       "Reboot.", Category::kHealth, hang});
   const std::string seen = read_html(story.finish(100).written("html"));
   const std::string top = seen.substr(0, seen.find("An empty cell"));
   EXPECT_THAT(top, HasSubstr("✗ FAILhang at 0000:04:00.0Keep this node out of service"));
@@ -60,6 +60,7 @@ TEST(Page, HoldsAFigureAgainstItsLimitAndItsSiblings) {
     result.measurements = {{"bandwidth", gbs, "GB/s", 1200, "published"},
                            {"wait", 1.0 + gpu, "ms"}};
     result.measurements.back().ceiling = 9;
+    if (gbs < 1200) result.measurements.front().status = Status::kFail;
     story.check(0, result);
   }
   const std::string seen = read_html(story.written("html"));
@@ -70,10 +71,11 @@ TEST(Page, HoldsAFigureAgainstItsLimitAndItsSiblings) {
 
 TEST(Page, ShowsLinksByTheirEnds) {
   Result peers{{"Peer.Kernel", std::nullopt, Xnack::kOff}, Status::kFail};
-  peers.measurements = {{"GPU 0 to GPU 1", 9, "GB/s", 30},
-                        {"GPU 1 to GPU 0", 38, "GB/s", 30},
-                        {"GPU 0 with GPU 1", 70, "GB/s"},
-                        {"GPU 1 to all", 37, "GB/s"}};
+  peers.measurements = {
+      {.name = "a", .value = 9, .floor = 30, .status = Status::kFail, .link = Link{0, 1}},
+      {.name = "b", .value = 38, .floor = 30, .link = Link{1, 0}},
+      {.name = "c", .value = 70, .link = Link{0, 1, true}},
+      {.name = "d", .value = 37, .link = Link{1}}};
   EXPECT_THAT(read_html(Story(2).check(0, peers).written("html")),
               HasSubstr("GPU 0||✗ 9 ⇄ 70|no figure|GPU 1|38 ⇄ 70||37|"));
 }

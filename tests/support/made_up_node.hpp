@@ -1,6 +1,7 @@
 // A sysfs tree of AMD GPUs, written from a short description.
 #pragma once
 
+#include "core/node/amd_inventory.hpp"
 #include "suites/inventory/audit.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -35,7 +36,7 @@ class MadeUpNode {
   // Writes the tree on first use; `cards` and `xgmi_mbps` must be settled by then.
   const Scratch& root();
   const sysfs::Path& path() { return root().path(); }
-  Inventory read() { return read_amd_inventory(path()); }
+  Inventory read() { return read_amd_inventory(built_in_profiles(), path()); }
 
   void write(int card, const std::string& file, const std::string& text, Port port = kEndpoint);
   void set_link(int card, Port port, const std::string& which, double gigatransfers, int lanes);

@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "core/model/check_spec.hpp"
-
 namespace gpuqual::test {
 namespace {
 
@@ -44,8 +42,18 @@ void await(const std::string& what, const std::function<bool()>& condition) {
   }
 }
 
+BuildDescription listed_build() {
+  Json listed = Json::parse(gpuqual({"list", "--json"}).output);
+  for (Json& check : listed["checks"]) {
+    const FindingKind* kind = find_kind(check["finding"].get<std::string>());
+    if (kind == nullptr) throw std::runtime_error("no such kind: " + dump(check["finding"]));
+    check["finding"] = *kind;
+  }
+  return listed;
+}
+
 bool build_has_code_for(const std::string& gfx) {
-  const BuildDescription build = Json::parse(gpuqual({"list", "--json"}).output);
+  const BuildDescription build = listed_build();
   return !why_no_code(Gpu{.gfx = gfx}, build.gpu_targets);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/child.hpp"
 #include "core/base/json.hpp"
+#include "core/model/check_spec.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {
@@ -28,6 +29,9 @@ Outcome gpuqual(Words arguments, const Environment& environment = {});
 // Polls; throws if `condition` does not come to hold within a minute.
 void await(const std::string& what, const std::function<bool()>& condition);
 
+// What `gpuqual list --json` prints. Throws if a check names a kind of finding that is not built
+// in.
+BuildDescription listed_build();
 bool build_has_code_for(const std::string& gfx);
 
 // report.json, with what tests ask of it.

@@ -27,12 +27,4 @@ std::string error_of(Action action) {
   return "no error";
 }
 
-class SiteInForce {
- public:
-  explicit SiteInForce(const std::string& config) { use_site({config_of(config)}); }
-  ~SiteInForce() { use_site({}); }
-  SiteInForce(const SiteInForce&) = delete;
-  SiteInForce& operator=(const SiteInForce&) = delete;
-};
-
 }  // namespace gpuqual::test

@@ -1,8 +1,8 @@
 // The commands, their errors and their exit codes.
 #include <gmock/gmock.h>
 
-#include "core/model/catalog.hpp"
 #include "core/model/check_spec.hpp"
+#include "core/model/finding.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {
@@ -79,13 +79,13 @@ TEST(CommandLine, InfoShowsGpusAndLeavesOutMissingSensors) {
 }
 
 TEST(CommandLine, EveryCheckHasAPurposeAndAFindingWithAdvice) {
-  const BuildDescription build = Json::parse(gpuqual({"list", "--json"}).output);
+  const BuildDescription build = listed_build();
   const std::string table = gpuqual({"list"}).output;
   ASSERT_THAT(build.checks, testing::Not(testing::IsEmpty()));
   for (const CheckSpec& check : build.checks) {
     EXPECT_THAT(table, HasSubstr(check.name));
     EXPECT_NE(check.purpose, "") << check.name;
-    EXPECT_NE(find_kind(check.finding), nullptr) << check.name;
+    EXPECT_NE(find_kind(check.finding.name), nullptr) << check.name;
     const bool needs_own_process = check.runtime == Runtime::kLater || !check.environment.empty();
     EXPECT_FALSE(needs_own_process && check.scope == Scope::kGpu) << check.name;
   }

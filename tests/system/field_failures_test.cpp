@@ -3,7 +3,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

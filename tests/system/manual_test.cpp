@@ -29,12 +29,12 @@ std::set<std::string> anchors_of(const std::filesystem::path& page) {
 }
 
 TEST(Manual, ListsEveryCheck) {
-  const BuildDescription build = Json::parse(gpuqual({"list", "--json"}).output);
+  const BuildDescription build = listed_build();
   std::vector<TableRow> rows;
   rows.reserve(build.checks.size());
   for (const CheckSpec& check : build.checks) {
     rows.push_back({'`' + check.name + '`', to_string(check.level), check.modes_text(),
-                    check.purpose, '`' + check.finding + '`'});
+                    check.purpose, '`' + std::string(check.finding) + '`'});
   }
   expect_table_in(kManualRoot / "docs/checks.md", rows);
 }

@@ -1,7 +1,7 @@
 // What release 1 wrote still opens whole, and what its manual named still works.
 #include <gmock/gmock.h>
 
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 #include "tests/support/fake_device.hpp"
 #include "tests/support/slurm_stand_ins.hpp"
 

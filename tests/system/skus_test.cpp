@@ -43,7 +43,7 @@ bool hip_refuses(const SkuCase& sku) {
 
 // A site's limits and baselines can name only those.
 void expect_declared_figures(const Report& report) {
-  const BuildDescription build = Json::parse(gpuqual({"list", "--json"}).output);
+  const BuildDescription build = listed_build();
   for (const Json& result : report.json["results"]) {
     const auto spec =
         std::ranges::find(build.checks, result["check"].get<std::string>(), &CheckSpec::name);

@@ -48,9 +48,8 @@ TEST(Supervisor, AHangCostsOneCheckAndKeepsItsEvidence) {
 
   const Json& hang = hangs[0];
   EXPECT_THAT(hang["step"].dump(), HasSubstr("copy"));
-  EXPECT_THAT(
-      hang["repeat"].dump(),
-      HasSubstr("--gpus 1 --xnack on --seed 5 --virtual 2xmi210 --inject kernel-hang:gpu=1"));
+  EXPECT_THAT(hang["repeat"].dump(), HasSubstr("--gpus 1 --xnack on --seed 5 --timeout 12s "
+                                               "--virtual 2xmi210 --inject kernel-hang:gpu=1"));
   EXPECT_GT(hang["evidence"]["threads"].size(), 1);
   const Json& samples = hang["evidence"]["telemetry"];
   EXPECT_EQ(samples.at(samples.size() / 2)["sensors"]["busy_percent"], 100);

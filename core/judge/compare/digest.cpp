@@ -24,11 +24,6 @@ std::string fingerprint_of(const std::string& text) {
   return fmt::format("{:08x}", static_cast<uint32_t>(std::hash<std::string>()(text)));
 }
 
-Steadiness steadiness_of(const Ranking& ranking) {
-  if (ranking.among_siblings) return Steadiness::kSteady;
-  return ranking.least_xnack_share > 0 ? Steadiness::kBySlot : Steadiness::kShownOnly;
-}
-
 // A soak that is cut short blocks its last round, which takes nothing from those before.
 CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
   return std::pair(a.ran(), a.status) < std::pair(b.ran(), b.status) ? b : a;
@@ -37,8 +32,8 @@ CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
 // The median would hide a GPU that slows down in the last third of a soak.
 Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measurement*>& rounds) {
   const Measurement& first = *rounds.front();
-  const Ranking ranking = first.ranking.value_or(
-      Ranking{.better = first.floor ? Better::kHigher : Better::kLower, .among_siblings = false});
+  const Ranking ranking =
+      first.ranking.value_or(Ranking{.better = *first.better(), .steadiness = Steadiness::kBySlot});
   std::vector<double> values;
   std::vector<double> spreads;
   for (const Measurement* round : rounds) {
@@ -48,9 +43,8 @@ Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measu
   const double value = quantile(values, ranking.better == Better::kHigher ? 0.25 : 0.75);
   // Twice the MAD is the interquartile range of even noise.
   const double scatter = value > 0 ? 200 * median_absolute_deviation(values) / value : 0;
-  return {
-      interned(FigureKey{check, first.name, first.unit, ranking.better, steadiness_of(ranking)}),
-      value, static_cast<float>(std::max(scatter, median(spreads))), gpu};
+  return {interned(FigureKey{check, first.name, first.unit, ranking.better, ranking.steadiness}),
+          value, static_cast<float>(std::max(scatter, median(spreads))), gpu};
 }
 
 // `results` are those of one check in one mode.
@@ -62,8 +56,7 @@ void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const R
     CheckOutcome& kept = outcomes.try_emplace(outcome.gpu, outcome).first->second;
     kept = over_rounds(kept, outcome);
     for (const Measurement& figure : result->measurements) {
-      const bool has_direction = figure.ranking || figure.floor || figure.ceiling;
-      if (!has_direction || !std::isfinite(figure.value)) continue;
+      if (!figure.better() || !std::isfinite(figure.value)) continue;
       figures[{figure.name, outcome.gpu}].push_back(&figure);
     }
   }
@@ -97,6 +90,7 @@ RunDigest digest_of(const Run& run, const std::filesystem::path& folder) {
                    .verdict = run.verdict(),
                    .reason = run.verdict_reason(),
                    .finished = run.finished(),
+                   .cut_short = run.cut_short.has_value(),
                    .findings = run.findings};
   for (std::optional<TextFile>* file : {&digest.start.config, &digest.start.baseline}) {
     if (!*file) continue;

@@ -19,13 +19,6 @@ struct CheckKey {
   auto operator<=>(const CheckKey&) const = default;
 };
 
-// What a figure depends on besides the GPU. It follows from the figure's Ranking.
-enum class Steadiness {
-  kSteady,     // nothing: it is alike on all healthy GPUs of one kind
-  kBySlot,     // where the GPU sits, as host transfers and links do
-  kShownOnly,  // what else the host does; a run records it and does not judge it
-};
-
 struct FigureKey {
   const CheckKey* of = nullptr;
   std::string name;
@@ -67,6 +60,7 @@ struct RunDigest {
   Verdict verdict = Verdict::kInconclusive;
   std::string reason;  // for the verdict
   bool finished = false;
+  bool cut_short = false;  // it was interrupted, or never ended
   std::vector<Finding> findings;
   std::vector<CheckOutcome> outcomes;  // by check, mode and GPU
   std::vector<Figure> figures;         // by check, mode, name and GPU

@@ -12,7 +12,7 @@ namespace gpuqual {
 namespace {
 
 // Raise it when the layout changes, or what digest_of() makes of a run.
-constexpr int kDigestLayout = 1;
+constexpr int kDigestLayout = 2;
 constexpr const char* kDigestName = "digest.json";
 constexpr uintmax_t kLargestDigest = 64 << 20;
 
@@ -111,6 +111,7 @@ void write_digest_file(const Run& run, const std::filesystem::path& folder) {
                      {"versions", digest.versions},
                      {"verdict", digest.verdict},
                      {"reason", digest.reason},
+                     {"cut_short", digest.cut_short},
                      {"findings", digest.findings},
                      {"checks", check_rows(digest)}};
   write_whole(folder / kDigestName, [&](std::ostream& out) { out << dump(json) << '\n'; });
@@ -133,6 +134,7 @@ std::optional<RunDigest> read_digest_file(const std::filesystem::path& folder) t
                    .verdict = json.at("verdict").get<Verdict>(),
                    .reason = json.at("reason").get<std::string>(),
                    .finished = true,
+                   .cut_short = json.at("cut_short").get<bool>(),
                    .findings = json.at("findings").get<std::vector<Finding>>()};
   if (digest.start.schema > kSchema) return std::nullopt;
   for (const Json& row : json.at("checks")) add_check_row(digest, row);

@@ -41,7 +41,7 @@ struct PeerGroup {
     return lag_of(median(first), median(second), better) > 0 ? second : first;
   }
 
-  void settle(const FigureKey& key, size_t figures_in_fleet) {
+  void find_reference(const FigureKey& key, size_t figures_in_fleet) {
     const std::vector<double> reference = reference_values(key.better);
     reference_count = reference.size();
     usual_spread = median({spreads.begin(), spreads.end()}) / 100;
@@ -80,7 +80,7 @@ class FleetFigures {
     }
     std::erase_if(groups_, [](const auto& entry) { return entry.second.values.size() < 2; });
     for (auto& [peers, group] : groups_) {
-      group.settle(*peers.key, figures);
+      group.find_reference(*peers.key, figures);
       group.shown.among = kinds.name(peers.kind);
       if (peers.slot != kWholeNode) group.shown.among += fmt::format(", GPU {}", peers.slot);
     }
@@ -118,7 +118,7 @@ class FleetFigures {
       }
       const PeerGroup* group = group_of(run, other);
       return group != nullptr &&
-             group->gap_of(other).lag() < least_margin(other.key->steadiness) / 2;
+             group->gap_of(other).lag() < margins_of(other.key->steadiness).between_runs / 2;
     });
   }
 
@@ -137,7 +137,7 @@ class FleetFigures {
     std::set<std::string> scattered;
     for (auto& [peers, group] : groups_) {
       const FigureKey& key = *peers.key;
-      if (group.shown.margin > 3 * least_margin(key.steadiness)) {
+      if (group.shown.margin > 3 * margins_of(key.steadiness).between_runs) {
         scattered.insert(key.of->check + ' ' + key.name);
       }
       fleet_.distributions.push_back(std::move(group.shown));

@@ -20,21 +20,9 @@ Outlier outlier_of(RunPart where, const FigureGap& gap) {
 
 }  // namespace
 
-double lag_of(double value, double reference, Better better) {
-  if (value == reference) return 0;
-  const double loss = better == Better::kHigher ? reference - value : value - reference;
-  return loss / std::max(std::abs(value), std::abs(reference));
-}
-
-double least_margin(Steadiness steadiness) {
-  // From run to run on real GPUs, steady figures moved by up to 1.2% and host transfers by 11%.
-  constexpr std::array kMargins = {0.05, 0.15, 0.4};
-  return kMargins.at(static_cast<size_t>(steadiness));
-}
-
 double margin_for(Steadiness steadiness, double noise) {
-  // Noise multiplies. Added, enough of it would excuse a figure that fell to nothing.
-  return std::max(least_margin(steadiness), -std::expm1(-noise));
+  // The margin approaches 1 and never reaches it, so no noise excuses a rate that fell to nothing.
+  return std::max(margins_of(steadiness).between_runs, -std::expm1(-noise));
 }
 
 double sigmas_for(size_t figures, size_t peers) {
@@ -52,7 +40,7 @@ void FigureJudge::judge(RunPart where, const FigureGap& gap) {
   const double lag = gap.lag();
   if (std::abs(lag) > gap.margin) {
     (lag > 0 ? comparison_.outliers : comparison_.improvements).push_back(outlier_of(where, gap));
-  } else if (lag > least_margin(gap.key->steadiness)) {
+  } else if (lag > margins_of(gap.key->steadiness).between_runs) {
     doubt(where, gap);
   }
 }

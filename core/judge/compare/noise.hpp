@@ -1,16 +1,10 @@
-// Where noise ends and a difference begins. Lags and margins are shares of speed: 0.08 is 8%
-// slower.
+// Where noise ends and a difference between runs begins.
 #pragma once
 
 #include "core/judge/compare/comparison.hpp"
+#include "core/judge/margins.hpp"
 
 namespace gpuqual {
-
-// Negative if `value` is the better one. Half the rate and twice the time both give 0.5.
-double lag_of(double value, double reference, Better better);
-
-// No difference below this counts, however quiet the figure is.
-double least_margin(Steadiness steadiness);
 
 // The margin of a figure that noise can move by this share of itself.
 double margin_for(Steadiness steadiness, double noise);

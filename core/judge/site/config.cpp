@@ -1,16 +1,18 @@
 #include "core/judge/site/config.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
+#include "core/model/run_options.hpp"
 #include "core/profiles/profile_table.hpp"
 
 namespace gpuqual {
 namespace {
 
 constexpr int kConfigVersion = 1;
-constexpr Bounds kBurnSeconds{1, 24 * 3600};
+constexpr Bounds kBurnSeconds{kShortestBurn.count(), kLongestBurn.count()};
 constexpr const char* kConfigOrigin = "site configuration";
 
 void require_new_sku(const std::string& sku, const Table& table) {
@@ -20,7 +22,7 @@ void require_new_sku(const std::string& sku, const Table& table) {
   }
   table.require(required_profile_keys());
   constexpr size_t kLongestSku = 32;
-  if (sku.empty() || sku.size() > kLongestSku || sku[0] < 'a' || sku == Gpu().sku ||
+  if (sku.empty() || sku.size() > kLongestSku || sku[0] < 'a' || sku == kUnknownSku ||
       sku.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos) {
     throw table.error({},
                       "a SKU's name is a letter and then up to 31 letters, digits, '-' or '_', "
@@ -50,9 +52,11 @@ void read_skus(const Table& skus, Config& config) {
   if (skus.keys().size() > kMostSkus) {
     throw skus.error({}, "there are more SKUs than the limit of " + std::to_string(kMostSkus));
   }
+  std::set<std::string> described;
   for (const std::string& key : skus.keys()) {
     const std::string sku = lower_case(key);
     const Table table = *skus.table(key);
+    if (!described.insert(sku).second) throw table.error({}, sku + " is described twice");
     table.allow_only(profile_keys());
     auto profile = std::find_if(config.profiles.begin(), config.profiles.end(),
                                 [&](const Profile& known) { return known.sku == sku; });
@@ -65,9 +69,7 @@ void read_skus(const Table& skus, Config& config) {
     if (!profile->source.empty()) profile->source += "; ";
     profile->source += std::string(kConfigOrigin) + " " + table.place();
     if (const auto reason = table.text("source")) profile->source += ", " + *reason;
-    if (!config.profile_sources.emplace(sku, sources_of(table)).second) {
-      throw table.error({}, sku + " is described twice");
-    }
+    profile->site_sources = sources_of(table);
   }
 }
 
@@ -94,12 +96,6 @@ void read_config_limits(const Table& top, Config& config) {
 }
 
 }  // namespace
-
-void require_burn_length(double seconds) {
-  if (seconds < kBurnSeconds.lowest || seconds > kBurnSeconds.highest) {
-    throw std::invalid_argument("a burn lasts from 1 s to 24 h");
-  }
-}
 
 Config Config::parse(const TextFile& file) {
   const Table top = Table::parse(file);

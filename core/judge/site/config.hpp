@@ -7,14 +7,10 @@
 
 namespace gpuqual {
 
-// Throws std::invalid_argument if a burn cannot be that long.
-void require_burn_length(double seconds);
-
 struct Config {
   TextFile file;
-  std::vector<Profile> profiles;  // all, the built-in ones included
-  // By SKU, the keys that the site has set, such as "stream_floors.copy", and where.
-  std::map<std::string, TextMap> profile_sources;
+  Profiles profiles;  // all, the built-in ones included
+
   SiteLimits limits;
   std::optional<double> burn_seconds;
   bool strict = false;

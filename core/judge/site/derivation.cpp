@@ -8,8 +8,9 @@
 #include "core/base/statistics.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/run_folders.hpp"
+#include "core/judge/margins.hpp"
 
-namespace gpuqual::baseline {
+namespace gpuqual {
 namespace {
 
 // A run judges hundreds of figures, and none may fail by chance.
@@ -17,14 +18,11 @@ constexpr double kMarginInSigmas = 5;
 constexpr double kSigmasPerInterquartileRange = 1 / 1.349;
 constexpr double kWidestMargin = 0.25;
 
-// A few GPUs, however often they run, say little of how healthy chips differ.
+// Fewer get the wider margin.
 constexpr size_t kEnoughGpus = 5;
-constexpr double kLeastMargin = 0.05;
-constexpr double kLeastMarginOfFewGpus = 0.1;
 
 // For a figure that can depend on the GPU's place, the runs must show that here it does not.
 constexpr size_t kEnoughValuesBySlot = 3;
-constexpr double kLeastMarginBySlot = 0.15;
 
 struct Reading {
   const Figure* figure;
@@ -61,9 +59,9 @@ DerivedLimit limit_from(const Readings& readings, size_t gpus) {
   const double middle = median(values);
   const double sigma = std::max(kSigmasPerMad * median_absolute_deviation(values) / middle,
                                 kSigmasPerInterquartileRange * median(spreads));
-  const double least = key->steadiness == Steadiness::kBySlot ? kLeastMarginBySlot
-                       : gpus < kEnoughGpus                   ? kLeastMarginOfFewGpus
-                                                              : kLeastMargin;
+  const Margins& margins = margins_of(key->steadiness);
+  const double least =
+      *(gpus < kEnoughGpus ? margins.in_baseline_of_few_gpus : margins.in_baseline);
   const double margin = std::max(least, kMarginInSigmas * sigma);
   const double limit =
       key->better == Better::kHigher ? middle * (1 - margin) : middle / (1 - margin);
@@ -153,13 +151,13 @@ void require_good(const std::vector<RunDigest>& runs) {
                                        counted(bad, "run"), named));
 }
 
-Derivation derive(const std::vector<RunDigest>& runs) {
+Derivation derive_limits(const std::vector<RunDigest>& runs) {
   std::map<std::string, ReadingsByFigure> by_kind;
   for (const RunDigest& run : runs) {
     std::map<int, std::string> kinds;
     for (const Gpu& gpu : run.node.gpus) kinds[gpu.index] = kind_of(gpu);
     for (const Figure& figure : run.figures) {
-      if (!kinds.contains(figure.gpu) || figure.key->steadiness == Steadiness::kShownOnly) continue;
+      if (!kinds.contains(figure.gpu) || !margins_of(figure.key->steadiness).in_baseline) continue;
       by_kind[kinds.at(figure.gpu)][figure.key].push_back({&figure, &run});
     }
   }
@@ -173,4 +171,4 @@ Derivation derive(const std::vector<RunDigest>& runs) {
   return derivation;
 }
 
-}  // namespace gpuqual::baseline
+}  // namespace gpuqual

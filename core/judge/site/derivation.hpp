@@ -3,7 +3,7 @@
 
 #include "core/judge/compare/digest.hpp"
 
-namespace gpuqual::baseline {
+namespace gpuqual {
 
 struct DerivedLimit {
   const FigureKey* figure = nullptr;
@@ -28,6 +28,6 @@ struct Derivation {
 // Throws unless the runs all passed, and are all real or all virtual.
 void require_good(const std::vector<RunDigest>& runs);
 
-Derivation derive(const std::vector<RunDigest>& runs);
+Derivation derive_limits(const std::vector<RunDigest>& runs);
 
-}  // namespace gpuqual::baseline
+}  // namespace gpuqual

@@ -1,61 +1,9 @@
 #include "core/judge/site/site.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <system_error>
-
-#include "core/base/json.hpp"
 #include "core/base/text_file.hpp"
 
 namespace gpuqual {
 namespace {
-
-// Names a file descriptor, since a baseline can be larger than a variable or an argument may be.
-constexpr const char* kSiteVariable = "GPUQUAL_SITE_FD";
-
-void bequeath(const Site& chosen) {
-  Json files = Json::object();
-  if (chosen.config) files["config"] = chosen.config->file;
-  if (chosen.baseline) files["baseline"] = chosen.baseline->file;
-  const std::string text = dump(files);
-
-  constexpr int kAboveThoseOfChildren = 20;
-  const int memory = memfd_create("gpuqual-site", MFD_CLOEXEC);
-  const bool written = write(memory, text.data(), text.size()) == std::ssize(text);
-  const int inherited = written ? fcntl(memory, F_DUPFD, kAboveThoseOfChildren) : -1;
-  const int cause = errno;
-  close(memory);
-  if (inherited < 0) {
-    throw std::system_error(cause, std::generic_category(), "cannot pass on the site's files");
-  }
-  setenv(kSiteVariable, std::to_string(inherited).c_str(), 1);
-}
-
-Site inherited_site() {
-  const char* descriptor = getenv(kSiteVariable);
-  if (descriptor == nullptr) return {};
-  const int fd = atoi(descriptor);
-  struct stat file {};
-  const bool is_nameless = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_nlink == 0;
-  std::string text(is_nameless ? file.st_size : 0, '\0');
-  const bool is_read = pread(fd, text.data(), text.size(), 0) == std::ssize(text);
-  const Json files = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!is_read || !files.is_object()) {
-    throw std::runtime_error(std::string(kSiteVariable) + " is for gpuqual's own use; unset it");
-  }
-  Site found;
-  if (files.contains("config")) found.config = Config::parse(files["config"]);
-  if (files.contains("baseline")) found.baseline = Baseline::parse(files["baseline"]);
-  return found;
-}
-
-Site& site_in_force() {
-  static Site current = inherited_site();
-  return current;
-}
 
 // A rehearsal's figures are modelled, and from a small budget of work.
 void require_same_kind_of_node(const Baseline& baseline, Budget budget) {
@@ -67,6 +15,21 @@ void require_same_kind_of_node(const Baseline& baseline, Budget budget) {
 }
 
 }  // namespace
+
+Site Site::parse(const std::optional<TextFile>& config, const std::optional<TextFile>& baseline) {
+  Site site;
+  if (config) site.config = Config::parse(*config);
+  if (baseline) site.baseline = Baseline::parse(*baseline);
+  return site;
+}
+
+std::optional<TextFile> Site::config_file() const {
+  return config ? std::optional(config->file) : std::nullopt;
+}
+
+std::optional<TextFile> Site::baseline_file() const {
+  return baseline ? std::optional(baseline->file) : std::nullopt;
+}
 
 const SiteLimit* Site::configured(LimitField field, const Gpu& gpu, const Case& which,
                                   const std::string& figure) const {
@@ -82,12 +45,6 @@ const SiteLimit* Site::tightest(LimitField field, const Gpu& gpu, const Case& wh
   return (set->*field > learnt->*field) == (field == &SiteLimit::floor) ? set : learnt;
 }
 
-std::optional<std::string> Site::source_of(const Profile& profile, const std::string& key) const {
-  if (!config || !config->profile_sources.contains(profile.sku)) return std::nullopt;
-  const TextMap& sources = config->profile_sources.at(profile.sku);
-  return sources.contains(key) ? std::optional(sources.at(key)) : std::nullopt;
-}
-
 void Site::require_known_figures(const std::vector<CheckSpec>& checks) const {
   const auto require_all = [&](const SiteLimits& limits) {
     for (const SiteLimit& limit : limits) require_known_figure(limit, checks);
@@ -97,35 +54,20 @@ void Site::require_known_figures(const std::vector<CheckSpec>& checks) const {
   for (const auto& [kind, limits] : baseline->limits_by_kind) require_all(limits);
 }
 
-const Site& site() { return site_in_force(); }
-
-void use_site(Site chosen) {
-  site_in_force() = std::move(chosen);
-  bequeath(site());
-}
-
-void use_site_of(const RunStarted& run) {
-  Site recorded;
-  if (run.config) recorded.config = Config::parse(*run.config);
-  if (run.baseline) recorded.baseline = Baseline::parse(*run.baseline);
-  if (run.config || run.baseline) use_site(std::move(recorded));
-}
-
-void adopt_site(CheckOptions& options) {
-  if (options.config || options.baseline) {
-    Site named = site();
-    if (options.config) named.config = Config::parse(read_text_file(*options.config));
-    if (options.baseline) named.baseline = Baseline::parse(read_text_file(*options.baseline));
-    use_site(std::move(named));
+Site load_site(RunOptions& options, Site fallback) {
+  Site site = std::move(fallback);
+  if (options.config) site.config = Config::parse(read_text_file(*options.config));
+  if (options.baseline) site.baseline = Baseline::parse(read_text_file(*options.baseline));
+  if (site.config) {
+    options.config = site.config->file.path;
+    options.strict = options.strict || site.config->strict;
+    if (!options.checks.burn_seconds) options.checks.burn_seconds = site.config->burn_seconds;
   }
-  if (const std::optional<Config>& config = site().config) {
-    options.config = config->file.path;
-    if (!options.burn_seconds) options.burn_seconds = config->burn_seconds;
+  if (site.baseline) {
+    options.baseline = site.baseline->file.path;
+    require_same_kind_of_node(*site.baseline, options.checks.budget);
   }
-  if (const std::optional<Baseline>& baseline = site().baseline) {
-    options.baseline = baseline->file.path;
-    require_same_kind_of_node(*baseline, options.budget);
-  }
+  return site;
 }
 
 }  // namespace gpuqual

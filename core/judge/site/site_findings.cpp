@@ -6,19 +6,20 @@
 
 #include "core/base/text.hpp"
 #include "core/judge/like_gpus.hpp"
-#include "core/model/catalog.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual {
 namespace {
 
 std::optional<Finding> profile_changes(const Config& config, const Gpu& gpu) {
-  const auto changed = config.profile_sources.find(gpu.sku);
-  if (changed == config.profile_sources.end() || changed->second.empty()) return std::nullopt;
+  const Profile* profile = identify(gpu, config.profiles);
+  if (!gpu.has_profile() || profile == nullptr || profile->site_sources.empty())
+    return std::nullopt;
   std::vector<std::string> parts;
-  for (const auto& [key, source] : changed->second) {
+  for (const auto& [key, source] : profile->site_sources) {
     parts.push_back(fmt::format("{} ({})", key, source));
   }
-  return make_finding("site-profile", gpu.pci,
+  return make_finding(kind::kSiteProfile, gpu.pci,
                       fmt::format("the site sets the {}'s {}", gpu.sku, join(parts)));
 }
 
@@ -28,13 +29,9 @@ Finding kind_not_covered(const Baseline& baseline, const Gpu& gpu) {
     if (!limits.empty()) kinds.push_back("'" + kind + "'");
   }
   return make_finding(
-      "baseline-unused", gpu.pci,
+      kind::kBaselineUnused, gpu.pci,
       fmt::format("GPU {} is '{}', and {} has limits for {}", gpu.index, kind_of(gpu),
                   baseline.file.path, kinds.empty() ? "no GPU" : join_at_most(kinds, 4)));
-}
-
-bool is_alike_on_siblings(const Measurement& figure) {
-  return figure.ranking && figure.ranking->among_siblings;
 }
 
 // The baseline knows this kind of GPU, but from other checks or from the other XNACK mode.
@@ -48,12 +45,12 @@ std::optional<Finding> figures_not_covered(const Baseline& baseline, const Run& 
       const bool judged = std::any_of(limits.begin(), limits.end(), [&](const SiteLimit& limit) {
         return limit.covers(gpu, result) && limit.names(figure.name);
       });
-      if (judged || is_alike_on_siblings(figure)) judged_by_mode[result.xnack] |= judged;
+      if (judged || figure.is_alike_on_siblings()) judged_by_mode[result.xnack] |= judged;
     }
   }
   for (const auto& [mode, judged] : judged_by_mode) {
     if (judged) continue;
-    return make_finding("baseline-unused", gpu.pci,
+    return make_finding(kind::kBaselineUnused, gpu.pci,
                         fmt::format("{} has no limit for any figure of {}", baseline.file.path,
                                     place_of({{}, gpu.index, mode})));
   }
@@ -64,7 +61,7 @@ std::optional<Finding> figures_not_covered(const Baseline& baseline, const Run& 
 bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<CheckSpec>& checks) {
   const auto is_judged = [&](const Measurement& figure) {
     return limit.names(figure.name) &&
-           (limit.floor || limit.ceiling || is_alike_on_siblings(figure));
+           (limit.floor || limit.ceiling || figure.is_alike_on_siblings());
   };
   bool had_its_turn = false;
   for (const Result& result : run.results) {
@@ -120,17 +117,21 @@ std::vector<Finding> unused_limits(const Site& site, const Run& run,
   if (!site.config || run.node.gpus.empty()) return findings;
 
   std::vector<std::string> unused;
+  std::vector<std::string> for_other_mode;
   for (const SiteLimit& limit : site.config->limits) {
     const bool names_a_figure = limit.check || limit.measurement;
     if (names_a_figure && went_unused(limit, run, checks)) unused.push_back(limit.source);
-    if (names_a_figure && is_for_other_mode(limit, run, checks)) {
-      findings.push_back(
-          make_finding("limit-other-mode", std::nullopt,
-                       limit.source + " is for a mode in which its check did not run"));
-    }
+    if (names_a_figure && is_for_other_mode(limit, run, checks))
+      for_other_mode.push_back(limit.source);
+  }
+  // A run keeps one finding of a kind for the node, so each names all its limits.
+  if (!for_other_mode.empty()) {
+    findings.push_back(make_finding(
+        kind::kLimitOtherMode, std::nullopt,
+        join_at_most(for_other_mode, 8) + " is for a mode in which its check did not run"));
   }
   if (!unused.empty()) {
-    findings.push_back(make_finding("limit-unused", std::nullopt,
+    findings.push_back(make_finding(kind::kLimitUnused, std::nullopt,
                                     "no figure came under " + join_at_most(unused, 8)));
   }
   return findings;

@@ -54,10 +54,6 @@ std::optional<std::vector<int>> read_engine_range(const sysfs::Path& file) {
 
 }  // namespace
 
-bool has_stepless_clock(const Gpu& gpu) {
-  return gpu.gfx == "gfx90a" || gpu.gfx.starts_with("gfx94") || gpu.gfx.starts_with("gfx95");
-}
-
 sysfs::Path ControlFiles::hwmon() const {
   const std::vector<sysfs::Path> folders = list_folder(device_ / "hwmon");
   return folders.empty() ? device_ / "hwmon" : folders.front();

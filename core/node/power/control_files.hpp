@@ -19,9 +19,6 @@ struct SettingRefused : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// By target, not by the files: on other GPUs the file of the range overclocks and sets voltages.
-bool has_stepless_clock(const Gpu& gpu);
-
 class ControlFiles {
  public:
   ControlFiles(sysfs::Path device, bool stepless)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/enum_names.hpp"
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 namespace {
@@ -28,7 +29,7 @@ void put_back(const ControlFiles& files, const PowerSettings& original) {
   }
 }
 
-Recovery settle_record(const PackageLock& lock, const PowerPaths& paths) {
+Recovery restore_from_record(const PackageLock& lock, const PowerPaths& paths) {
   const std::optional<PowerRecord> record = lock.read_record();
   if (!record) return {};
   const std::string boot = boot_id(paths);
@@ -46,8 +47,8 @@ Recovery settle_record(const PackageLock& lock, const PowerPaths& paths) {
 PowerLease::PowerLease(const Gpu& gpu, PowerPaths paths)
     : paths_(std::move(paths)),
       lock_(paths_.state, gpu.package),
-      files_(sysfs::pci_device(gpu.pci, paths_.root), has_stepless_clock(gpu)) {
-  settle_record(lock_, paths_);
+      files_(sysfs::pci_device(gpu.pci, paths_.root), architecture_of(gpu.gfx).has_stepless_clock) {
+  restore_from_record(lock_, paths_);
   original_ = files_.read();
   if (original_.settings == PowerSettings()) return;  // then no change is permitted either
   lock_.write_record({boot_id(paths_), gpu.pci, original_.stepless, original_.settings});
@@ -69,7 +70,7 @@ void PowerLease::restore() const {
 
 Recovery recover_package(const std::string& package, const PowerPaths& paths) {
   try {
-    return settle_record(PackageLock(paths.state, package), paths);
+    return restore_from_record(PackageLock(paths.state, package), paths);
   } catch (const PackageInUse& in_use) {
     return {Recovered::kInUse, package, fmt::format("left alone: {}", in_use.what())};
   } catch (const std::exception& error) {

@@ -10,7 +10,8 @@ foreach(gfx IN LISTS GPUQUAL_GPU_TARGETS)
     add_custom_command(
       OUTPUT ${file}
       COMMAND ${GPUQUAL_DEVICE_COMPILE} --offload-arch=${target} --cuda-device-only
-              --no-gpu-bundle-output -nogpuinc -nogpulib -c ${source} -o ${file}
+              --no-gpu-bundle-output -nogpuinc -nogpulib -I${PROJECT_SOURCE_DIR}
+              -c ${source} -o ${file}
       DEPENDS ${source} relay.hpp
       COMMENT "Building device code for ${target} only"
       VERBATIM)

@@ -1,5 +1,5 @@
 // The kernels in each code object of one_mode_code(). Without HIP's headers they build in no time.
-#include "relay.hpp"
+#include "kernels/amd/one_mode/relay.hpp"
 
 extern "C" __attribute__((global)) void mark(unsigned long* word, unsigned long value) {
   *word = value;

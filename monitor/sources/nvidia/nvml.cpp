@@ -8,7 +8,7 @@
 
 #include "core/model/pci_address.hpp"
 #include "core/node/pcie.hpp"
-#include "monitor/backend.hpp"
+#include "monitor/sources/sensor_source.hpp"
 
 namespace gpuqual::monitor {
 namespace {
@@ -26,7 +26,13 @@ std::string query_text(Getter getter, Arguments... arguments) {
   return getter(arguments..., text.data(), text.size()) == NVML_SUCCESS ? text.data() : "";
 }
 
+nvmlReturn_t start_nvml() {
+  static const nvmlReturn_t status = nvmlInit();
+  return status;
+}
+
 nvmlDevice_t handle_of(const Gpu& gpu) {
+  start_nvml();
   const auto handle = query<nvmlDevice_t>(nvmlDeviceGetHandleByPciBusId, gpu.pci.c_str());
   if (!handle) throw std::runtime_error("NVML has lost " + gpu.pci);
   return *handle;
@@ -58,7 +64,7 @@ Gpu describe_device(nvmlDevice_t device) {
   Gpu gpu;
   gpu.package = gpu.pci = pci_address(pci.domain, pci.bus << 8 | pci.device << 3);
   gpu.gfx = fmt::format("sm_{}{}", major, minor);
-  const int cores_per_sm = gpu.gfx == "sm_80" || major < 8 ? 64 : 128;
+  const int cores_per_sm = std::pair(major, minor) <= std::pair(8, 0) ? 64 : 128;
   gpu.compute_units = query(nvmlDeviceGetNumGpuCores, device).value_or(0) / cores_per_sm;
   gpu.name = query_text(nvmlDeviceGetName, device);
   gpu.device_id = pci.pciDeviceId >> 16;
@@ -75,83 +81,94 @@ Gpu describe_device(nvmlDevice_t device) {
   return gpu;
 }
 
-}  // namespace
-
-Inventory read_inventory() {
-  Inventory inventory;
-  if (const nvmlReturn_t status = nvmlInit(); status != NVML_SUCCESS) {
-    inventory.why_no_gpus = fmt::format("no driver: NVML says '{}'", nvmlErrorString(status));
+class Nvml : public SensorSource {
+ public:
+  std::optional<Inventory> inventory(const Profiles& /*profiles*/) override {
+    Inventory inventory;
+    if (const nvmlReturn_t status = start_nvml(); status != NVML_SUCCESS) {
+      inventory.why_no_gpus = fmt::format("no driver: NVML says '{}'", nvmlErrorString(status));
+      return inventory;
+    }
+    for (unsigned i = 0; i < query(nvmlDeviceGetCount).value_or(0); ++i) {
+      if (const auto device = query<nvmlDevice_t>(nvmlDeviceGetHandleByIndex, i)) {
+        inventory.gpus.push_back(describe_device(*device));
+      }
+    }
+    std::sort(inventory.gpus.begin(), inventory.gpus.end(),
+              [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
+    for (size_t i = 0; i < inventory.gpus.size(); ++i)
+      inventory.gpus[i].index = static_cast<int>(i);
+    inventory.versions["nvidia"] = query_text(nvmlSystemGetDriverVersion);
+    if (inventory.gpus.empty()) inventory.why_no_gpus = "no device: NVML lists no GPU";
     return inventory;
   }
-  for (unsigned i = 0; i < query(nvmlDeviceGetCount).value_or(0); ++i) {
-    if (const auto device = query<nvmlDevice_t>(nvmlDeviceGetHandleByIndex, i)) {
-      inventory.gpus.push_back(describe_device(*device));
+
+  TextMap versions() override { return {{"nvml", query_text(nvmlSystemGetNVMLVersion)}}; }
+
+  Reading read(const Gpu& gpu, Quantity quantity) override {
+    nvmlDevice_t device = handle_of(gpu);
+    switch (quantity) {
+      using enum Quantity;
+      case kEngineClock:
+        return query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_SM);
+      case kMemoryClock:
+        return query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM);
+      case kPower:
+        return scaled(query(nvmlDeviceGetPowerUsage, device), 1e-3);
+      case kBusy: {
+        const auto use = query<nvmlUtilization_t>(nvmlDeviceGetUtilizationRates, device);
+        return use ? Reading(use->gpu) : std::nullopt;
+      }
+      case kJunctionTemperature: {
+        nvmlTemperature_t heat{nvmlTemperature_v1, NVML_TEMPERATURE_GPU};
+        const bool is_read = nvmlDeviceGetTemperatureV(device, &heat) == NVML_SUCCESS;
+        return is_read ? Reading(heat.temperature) : std::nullopt;
+      }
+      case kCriticalJunctionTemperature:
+        return query(nvmlDeviceGetTemperatureThreshold, device,
+                     NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
+      default:
+        return std::nullopt;
     }
   }
-  std::sort(inventory.gpus.begin(), inventory.gpus.end(),
-            [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
-  for (size_t i = 0; i < inventory.gpus.size(); ++i) inventory.gpus[i].index = static_cast<int>(i);
-  inventory.versions["nvidia"] = query_text(nvmlSystemGetDriverVersion);
-  if (inventory.gpus.empty()) inventory.why_no_gpus = "no device: NVML lists no GPU";
-  return inventory;
-}
 
-TextMap read_versions() { return {{"nvml", query_text(nvmlSystemGetNVMLVersion)}}; }
+  std::optional<Throttle> throttle(const Gpu& gpu) override {
+    constexpr auto kHeat =
+        nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown;
+    constexpr auto kPower =
+        nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwPowerBrakeSlowdown;
+    const auto reasons =
+        query<unsigned long long>(nvmlDeviceGetCurrentClocksEventReasons, handle_of(gpu));
+    if (!reasons) return std::nullopt;
+    return Throttle{(*reasons & kHeat) != 0, (*reasons & kPower) != 0};
+  }
 
-Sample read_sample_quietly(const Gpu& gpu) { return {.gpu = gpu.index}; }
+  std::optional<ErrorCounts> counters(const Gpu& gpu) override {
+    ErrorCounts counters;
+    for (const auto& [name, type] : {std::pair{"ecc.correctable", NVML_MEMORY_ERROR_TYPE_CORRECTED},
+                                     {"ecc.uncorrectable", NVML_MEMORY_ERROR_TYPE_UNCORRECTED}}) {
+      const auto count = query<unsigned long long>(nvmlDeviceGetTotalEccErrors, handle_of(gpu),
+                                                   type, NVML_VOLATILE_ECC);
+      if (count) counters[name] = static_cast<int64_t>(*count);
+    }
+    return counters;
+  }
 
-Sample read_sample(const Gpu& gpu) {
-  nvmlDevice_t device = handle_of(gpu);
-  Sample sample{.gpu = gpu.index};
-  const auto record = [&](const char* name, std::optional<unsigned> value, double scale = 1) {
-    if (value) sample.sensors[name] = *value * scale;
-  };
-  record("sclk_mhz", query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_SM));
-  record("mclk_mhz", query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM));
-  record("power_w", query(nvmlDeviceGetPowerUsage, device), 1e-3);
-  nvmlTemperature_t heat{nvmlTemperature_v1, NVML_TEMPERATURE_GPU};
-  if (nvmlDeviceGetTemperatureV(device, &heat) == NVML_SUCCESS) {
-    record("temperature_c", heat.temperature);
+  std::optional<PowerControls> controls(const Gpu& gpu) override {
+    PowerControls controls;
+    if (const auto milliwatts = query(nvmlDeviceGetEnforcedPowerLimit, handle_of(gpu))) {
+      controls.settings.cap_watts = *milliwatts / 1000;
+    }
+    return controls;
   }
-  if (const auto limit =
-          query(nvmlDeviceGetTemperatureThreshold, device, NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
-      limit > 0U && sample.sensor("temperature_c")) {
-    sample.sensors["thermal_margin_c"] = *limit - *sample.sensor("temperature_c");
-  }
-  if (const auto reasons =
-          query<unsigned long long>(nvmlDeviceGetCurrentClocksEventReasons, device)) {
-    record("thermal_throttle", (*reasons & (nvmlClocksEventReasonSwThermalSlowdown |
-                                            nvmlClocksThrottleReasonHwThermalSlowdown)) != 0);
-    record("power_throttle", (*reasons & (nvmlClocksEventReasonSwPowerCap |
-                                          nvmlClocksThrottleReasonHwPowerBrakeSlowdown)) != 0);
-  }
-  if (const auto use = query<nvmlUtilization_t>(nvmlDeviceGetUtilizationRates, device)) {
-    record("busy_percent", use->gpu);
-  }
-  if (const auto clock = sample.sensor("sclk_mhz")) {
-    sample.sleep_state =
-        *clock < gpu.max_clock_mhz / 2.0 ? SleepState::kLowClock : SleepState::kNone;
-  }
-  return sample;
-}
+};
 
-Counters read_ras_counters(const Gpu& gpu) {
-  Counters counters;
-  for (const auto& [name, type] : {std::pair{"ecc.correctable", NVML_MEMORY_ERROR_TYPE_CORRECTED},
-                                   {"ecc.uncorrectable", NVML_MEMORY_ERROR_TYPE_UNCORRECTED}}) {
-    const auto count = query<unsigned long long>(nvmlDeviceGetTotalEccErrors, handle_of(gpu), type,
-                                                 NVML_VOLATILE_ECC);
-    if (count) counters[name] = static_cast<int64_t>(*count);
-  }
-  return counters;
-}
+}  // namespace
 
-PowerControls read_power_controls(const Gpu& gpu) {
-  PowerControls controls;
-  if (const auto milliwatts = query(nvmlDeviceGetEnforcedPowerLimit, handle_of(gpu))) {
-    controls.settings.cap_watts = *milliwatts / 1000;
-  }
-  return controls;
+SensorSources platform_sources() {
+  SensorSources sources;
+  sources.push_back(std::make_unique<Nvml>());
+  return sources;
 }
 
 }  // namespace gpuqual::monitor

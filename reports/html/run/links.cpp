@@ -1,8 +1,7 @@
-// The peer-link matrix, from figures named "GPU 0 to GPU 1", "GPU 0 with GPU 1" and "GPU 0 to all".
+// The peer-link matrix.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "core/base/text.hpp"
@@ -13,38 +12,10 @@ namespace {
 
 constexpr int kAllPeers = -1;
 
-struct LinkName {
-  int from = 0;
-  int to = kAllPeers;
-  bool both_ways = false;
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
-  auto operator<=>(const LinkName&) const = default;
-};
-
-std::optional<int> gpu_number(const std::string& word) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  const bool whole = error == std::errc() && end == word.data() + word.size();
-  return whole && number >= 0 ? std::optional(number) : std::nullopt;
-}
-
-std::optional<LinkName> link_of(const Measured& measured) {
-  if (measured.result->gpu) return std::nullopt;
-  const std::vector<std::string> words = split(measured.figure->name, " ");
-  if (words.size() < 4 || words[0] != "GPU" || (words[2] != "to" && words[2] != "with")) {
-    return std::nullopt;
-  }
-  const std::optional<int> from = gpu_number(words[1]);
-  if (from && words.size() == 4 && words[2] == "to" && words[3] == "all") return LinkName{*from};
-  const auto to = words.size() == 5 && words[3] == "GPU" ? gpu_number(words[4]) : std::nullopt;
-  return from && to ? std::optional(LinkName{*from, *to, words[2] == "with"}) : std::nullopt;
-}
-
 // A row for each GPU and a column for each of `columns`, in as many tables as the width needs.
 template <class Cell>
 Html link_grid(const std::vector<int>& gpus, const std::vector<int>& columns, const Cell& cell_of) {
-  Rationed tables(130);
+  SizeCappedRows tables(130);
   for (size_t first = 0; first < columns.size(); first += kGpusAcross + 1) {
     const size_t last = std::min(first + kGpusAcross + 1, columns.size());
     tables.add([&] {
@@ -71,15 +42,15 @@ Html link_grid(const std::vector<int>& gpus, const std::vector<int>& columns, co
 // The links as one check measured them in one mode.
 class MeasuredLinks {
  public:
-  void add(const LinkName& link, const Measured& measured) { figures_[link] = measured; }
+  void add(const Link& link, const Measured& measured) { figures_[link] = measured; }
 
   Html markup() const {
     std::set<int> ends;
     std::set<double> floors;
     for (const auto& [link, measured] : figures_) {
       ends.insert(link.from);
-      if (link.to == kAllPeers) continue;
-      ends.insert(link.to);
+      if (!link.to) continue;
+      ends.insert(*link.to);
       if (!link.both_ways && measured.figure->floor) floors.insert(*measured.figure->floor);
     }
     const std::vector<int> gpus(ends.begin(), ends.end());
@@ -98,22 +69,24 @@ class MeasuredLinks {
  private:
   Html link_cell(int from, int to) const {
     Status status = Status::kPass;
-    const auto text = [&](const LinkName& link) -> Html {
+    const auto text = [&](const Link& link) -> Html {
       const auto found = figures_.find(link);
       if (found == figures_.end()) return {};
       const Measured& measured = found->second;
-      status = std::max(status, measured.status);
+      status = std::max(status, measured.figure->status);
       const std::string value = figure_text(measured.figure->value);
-      return measured.status == Status::kPass ? value : mark(look_of(measured.status), value);
+      return measured.figure->status == Status::kPass
+                 ? value
+                 : mark(look_of(measured.figure->status), value);
     };
-    Html content = text({from, to, false});
+    Html content = text({from, to == kAllPeers ? std::nullopt : std::optional(to), false});
     if (content.empty()) content = faint("no figure");
     const Html both = text({std::min(from, to), std::max(from, to), true});
     if (!both.empty()) content += {" ", tag("small", {"⇄\u00a0", both})};
     return status == Status::kPass ? cell(content) : tinted_cell(look_of(status), content);
   }
 
-  std::map<LinkName, Measured> figures_;
+  std::map<Link, Measured> figures_;
 };
 
 Html rated_links(const Run& run) {
@@ -136,15 +109,14 @@ Html rated_links(const Run& run) {
 
 }  // namespace
 
-bool is_link_figure(const Measured& measured) { return link_of(measured).has_value(); }
-
 Html links_part(const Run& run, const std::vector<Measured>& figures) {
   std::map<CaseKey, MeasuredLinks> by_case;
   for (const Measured& measured : figures) {
-    if (const auto link = link_of(measured)) by_case[key_of(*measured.result)].add(*link, measured);
+    if (const auto& link = measured.figure->link)
+      by_case[key_of(*measured.result)].add(*link, measured);
   }
   if (by_case.empty()) return rated_links(run);
-  Rationed tables(400);
+  SizeCappedRows tables(400);
   for (const auto& entry : by_case) tables.add([&] { return entry.second.markup(); });
   return {explanation("One way, and ⇄ both ways at once. A link has no figure if it corrupted "
                       "data, or if its ends cannot reach each other."),

@@ -125,7 +125,7 @@ Html matrix_table(const MatrixBlock& block, const std::set<std::string>& checks,
     if (with_node) add_matrix_row(rows, check, block.node_cells(check));
     add_matrix_row(rows, check, block.gpu_cells(check));
   }
-  Rationed body(200);
+  SizeCappedRows body(200);
   for (const MatrixRow& line : rows) body.add([&] { return line.markup(); });
   return {grid(block.head(), body.items()), body.rest("row")};
 }

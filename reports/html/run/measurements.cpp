@@ -8,6 +8,7 @@
 
 #include "core/base/statistics.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/like_gpus.hpp"
 #include "reports/html/run/parts.hpp"
 
 namespace gpuqual::html {
@@ -41,13 +42,13 @@ struct Siblings {
 };
 
 std::vector<Siblings> group_siblings(const Run& run, const std::vector<Measured>& figures) {
-  using Kind = std::pair<int, int>;
-  std::map<std::tuple<std::string, std::string, Kind, std::optional<Xnack>>, Siblings> groups;
+  std::map<std::tuple<std::string, std::string, std::string, std::optional<Xnack>>, Siblings>
+      groups;
   for (const Measured& measured : figures) {
-    if (is_link_figure(measured)) continue;
+    if (measured.figure->link) continue;
     const Result& result = *measured.result;
     const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : nullptr;
-    const Kind kind = gpu != nullptr ? Kind(gpu->device_id, gpu->compute_units) : Kind();
+    const std::string kind = gpu != nullptr ? kind_of(*gpu) : "";
     groups[{result.check, measured.figure->name, kind, result.xnack}].members.push_back(measured);
   }
   std::vector<Siblings> all;
@@ -88,7 +89,8 @@ Html sibling_plot(const Siblings& group) {
   if (!bars.empty()) shapes += stroked(bars, kInk, 1.5);
 
   std::map<Status, std::set<long>> dots;
-  for (const Measured& member : group.members) dots[member.status].insert(x(member.figure->value));
+  for (const Measured& member : group.members)
+    dots[member.figure->status].insert(x(member.figure->value));
   for (const auto& [status, places] : dots) {
     const bool fine = status == Status::kPass;
     std::string path;
@@ -105,7 +107,7 @@ Html sibling_plot(const Siblings& group) {
 class FigureTables {
  public:
   void add(const Siblings& group) {
-    if (group.worst().better() || group.worst().status != Status::kPass) {
+    if (group.worst().figure->better() || group.worst().figure->status != Status::kPass) {
       judged_.add([&] { return judged_row(group); });
     } else {
       recorded_.add([&] { return recorded_row(group); });
@@ -160,8 +162,8 @@ class FigureTables {
     const double middle = median(group.values());
     const double percent = std::round(1000 * (figure.value / middle - 1)) / 10 + 0.0;
     const bool alone = group.members.size() == 1;
-    const Look look = look_of(worst.status);
-    const bool fine = worst.status == Status::kPass;
+    const Look look = look_of(worst.figure->status);
+    const bool fine = worst.figure->status == Status::kPass;
     const std::string value = with_unit(figure.value, worst);
     const Html cells = {
         name_cells(worst),
@@ -188,7 +190,7 @@ class FigureTables {
   }
 
   Html source_notes() const {
-    Rationed notes(50);
+    SizeCappedRows notes(50);
     for (size_t i = 0; i < sources_.size(); ++i) {
       notes.add([&] {
         return Html{prose(fmt::format("[{}] {}", i + 1, clipped(sources_[i], 300))), tag("br")};
@@ -197,8 +199,8 @@ class FigureTables {
     return {explanation(notes.items()), notes.rest("source")};
   }
 
-  Rationed judged_{600};
-  Rationed recorded_{150};
+  SizeCappedRows judged_{600};
+  SizeCappedRows recorded_{150};
   std::vector<std::string> sources_;
 };
 
@@ -207,9 +209,9 @@ class FigureTables {
 Html measurements_part(const Run& run, const std::vector<Measured>& figures) {
   const std::vector<Siblings> groups = group_siblings(run, figures);
   FigureTables tables;
-  for (const Status status : {Status::kFail, Status::kWarn, Status::kPass}) {
+  for (const Status status : {Status::kFail, Status::kBlocked, Status::kWarn, Status::kPass}) {
     for (const Siblings& group : groups) {
-      if (group.worst().status == status) tables.add(group);
+      if (group.worst().figure->status == status) tables.add(group);
     }
   }
   return tables.markup();

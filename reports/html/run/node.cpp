@@ -35,13 +35,13 @@ std::string gpu_remarks(const Gpu& gpu) {
 
 Html gpu_list(const Run& run) {
   if (run.node.gpus.empty()) return tag("p", "No usable GPU was found.");
-  Rationed rows(100);
+  SizeCappedRows rows(100);
   for (const Gpu& gpu : run.node.gpus) {
     rows.add([&] {
       Html cells;
       for (const std::string& text :
-           {std::to_string(gpu.index), gpu.pci, gpu.sku == "unknown" ? gpu.name : gpu.sku, gpu.gfx,
-            std::to_string(gpu.compute_units), gibibytes(gpu.memory_bytes), gpu.unique_id,
+           {std::to_string(gpu.index), gpu.pci, gpu.sku == kUnknownSku ? gpu.name : gpu.sku,
+            gpu.gfx, std::to_string(gpu.compute_units), gibibytes(gpu.memory_bytes), gpu.unique_id,
             gpu_remarks(gpu)}) {
         cells += cell(prose(clipped(text, 300)));
       }
@@ -54,7 +54,7 @@ Html gpu_list(const Run& run) {
 }
 
 Html run_facts(const Run& run) {
-  Rationed rows(100);
+  SizeCappedRows rows(100);
   const auto add = [&](const std::string& name, const std::string& value) {
     if (value.empty()) return;
     rows.add([&] { return row({heading_cell(name), cell(code(clipped(value, 6000)))}); });

@@ -9,7 +9,7 @@
 
 namespace gpuqual::html {
 
-Html Rationed::rest(std::string_view noun, std::string_view file) const {
+Html SizeCappedRows::rest(std::string_view noun, std::string_view file) const {
   if (left_out_ == 0) return {};
   return tag("p", tag("b", fmt::format("This page leaves out {}: see {}.",
                                        counted(left_out_, "more " + std::string(noun)), file)));

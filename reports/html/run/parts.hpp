@@ -18,16 +18,13 @@ Html links_part(const Run& run, const std::vector<Measured>& figures);
 Html timeline_part(const Run& run, const Timeline& timeline, size_t room_kilobytes);
 Html node_part(const Run& run);
 
-// Whether links_part() shows it.
-bool is_link_figure(const Measured& measured);
-
 // Tables with a column for each GPU go on below after this many.
 constexpr size_t kGpusAcross = 16;
 
 // Rows or panels up to a size, so that no run makes a page too large to open. Add the worst first.
-class Rationed {
+class SizeCappedRows {
  public:
-  explicit Rationed(size_t kilobytes) : bytes_(1000 * kilobytes) {}
+  explicit SizeCappedRows(size_t kilobytes) : bytes_(1000 * kilobytes) {}
 
   template <class Make>
   void add(const Make& make) {

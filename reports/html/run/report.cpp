@@ -20,7 +20,7 @@ struct PageSection {
 
 std::string gpus_by_kind(const Run& run) {
   std::map<std::string, int> counts;
-  for (const Gpu& gpu : run.node.gpus) ++counts[gpu.sku == "unknown" ? gpu.gfx : gpu.sku];
+  for (const Gpu& gpu : run.node.gpus) ++counts[gpu.sku == kUnknownSku ? gpu.gfx : gpu.sku];
   std::vector<std::string> kinds;
   kinds.reserve(counts.size());
   for (const auto& [kind, count] : counts) {

@@ -48,14 +48,15 @@ Html gpu_chart(const Run& run, const Timeline& timeline, int gpu, CheckLanes& la
                   worst_in_lane(lanes[gpu]));
   chart.add_checks("checks", checks, run.results.size() <= kMostNamedChecks);
   chart.add_sensors(trace, "MHz",
-                    {{"mclk_mhz", "memory", "#6b7f99", true}, {"sclk_mhz", "engine", "#1d5fb4"}});
-  chart.add_sensors(trace, "W", {{"power_w", "power", "#0b7a75"}});
-  chart.add_sensors(
-      trace, "°C",
-      {{"memory_temperature_c", "memory", "#8f7a5e", true}, {"temperature_c", "chip", "#c2500f"}});
+                    {{sensor::kMemoryClock, "memory", "#6b7f99", true},
+                     {sensor::kEngineClock, "engine", "#1d5fb4"}});
+  chart.add_sensors(trace, "W", {{sensor::kPower, "power", "#0b7a75"}});
+  chart.add_sensors(trace, "°C",
+                    {{sensor::kMemoryTemperature, "memory", "#8f7a5e", true},
+                     {sensor::kTemperature, "chip", "#c2500f"}});
   chart.add_sleep(trace);
-  chart.add_flag(trace, "thermal_throttle", "by heat");
-  chart.add_flag(trace, "power_throttle", "by the power cap");
+  chart.add_flag(trace, sensor::kThermalThrottle, "by heat");
+  chart.add_flag(trace, sensor::kPowerThrottle, "by the power cap");
   chart.mark_hangs(checks);
   return chart.finish(fmt::format("The sensors of GPU {} over time", gpu));
 }
@@ -91,7 +92,7 @@ Html timeline_part(const Run& run, const Timeline& timeline, size_t room_kilobyt
   const auto chart = [&](size_t i) { return gpu_chart(run, timeline, order[i].second, lanes); };
   for (size_t i = 0; i < std::min(order.size(), kChartsUnfolded); ++i) part += chart(i);
   if (order.size() <= kChartsUnfolded) return part;
-  Rationed others(room_kilobytes - std::min(room_kilobytes, part.markup().size() / 1000));
+  SizeCappedRows others(room_kilobytes - std::min(room_kilobytes, part.markup().size() / 1000));
   for (size_t i = kChartsUnfolded; i < order.size(); ++i) others.add([&] { return chart(i); });
   return {part, folded(fmt::format("The other GPUs ({})", order.size() - kChartsUnfolded),
                        {others.items(), others.rest("chart", "telemetry.csv")})};

@@ -77,7 +77,7 @@ std::string occurrences(const Run& run, const CaseRounds& entry, const Timeline&
          (entry.rounds.size() > 1 ? fmt::format(" (of {} rounds)", entry.rounds.size()) : "");
 }
 
-Html failure_details(const Result& result, Rationed& evidence_shown) {
+Html failure_details(const Result& result, SizeCappedRows& evidence_shown) {
   Html details = tag("div", prose(clipped(result.message, 1500)));
   if (result.step && result.message.find(*result.step) == std::string::npos) {
     details += tag("div", {faint("In step "), prose(clipped(*result.step, 200))});
@@ -96,7 +96,7 @@ Html failure_details(const Result& result, Rationed& evidence_shown) {
 }  // namespace
 
 Html findings_part(const Run& run) {
-  Rationed panels(200);
+  SizeCappedRows panels(200);
   for (const Severity severity : {Severity::kFail, Severity::kWarn, Severity::kInfo}) {
     std::map<std::string, std::vector<const Finding*>> by_kind;
     for (const Finding& finding : run.findings) {
@@ -119,8 +119,8 @@ Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timel
     return std::pair(b->worst->status, a->worst) < std::pair(a->worst->status, b->worst);
   });
 
-  Rationed rows(900);
-  Rationed evidence_shown(150);
+  SizeCappedRows rows(900);
+  SizeCappedRows evidence_shown(150);
   for (const CaseRounds* entry : failing) {
     rows.add([&] {
       const Result& result = *entry->worst;
@@ -136,7 +136,7 @@ Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timel
 }
 
 Html coverage_part(const Run& run) {
-  Rationed rows(100);
+  SizeCappedRows rows(100);
   for (const CoverageGap& gap : coverage_gaps(run)) {
     rows.add([&] {
       const Html what = {gap.status ? Html{mark(*gap.status), "\u2002"} : Html(),

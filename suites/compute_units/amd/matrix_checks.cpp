@@ -10,7 +10,7 @@ namespace gpuqual {
 namespace {
 
 kernels::MatrixCores require_matrix_cores(Check& check) {
-  const kernels::MatrixCores cores = kernels::matrix_cores_of(check.gpu().gfx);
+  const kernels::MatrixCores cores = matrix_cores_of(check.gpu());
   if (cores == kernels::MatrixCores::kNone) check.skip(check.gpu().gfx + " has no matrix cores");
   return cores;
 }
@@ -33,7 +33,7 @@ void register_matrix_rate(kernels::NumberType type) {
   register_check("Matrix." + name.substr(0, 1) + lower_case(name.substr(1)),
                  {.purpose = name + " rate of the matrix cores",
                   .level = Level::kStandard,
-                  .finding = "slow-compute",
+                  .finding = kind::kSlowCompute,
                   .measures = {"rate"},
                   .seconds = 0.3},
                  [=](Check& check) {
@@ -54,7 +54,8 @@ void register_matrix_rate(kernels::NumberType type) {
 
 GPUQUAL_CHECK(Screen, Matrix,
               .purpose = "Every CU's matrix cores agree with the CPU and with each other",
-              .finding = "silent-corruption", .measures = {"*: CUs reached", "*: SIMDs reached"}) {
+              .finding = kind::kSilentCorruption,
+              .measures = {"*: CUs reached", "*: SIMDs reached"}) {
   const kernels::MatrixCores cores = require_matrix_cores(check);
   const auto reference = std::bind_front(kernels::coarse_matrix_signatures, cores);
   run_screen(check, {"matrix cores, exact sums", kernels::screen_matrix_coarse, reference,

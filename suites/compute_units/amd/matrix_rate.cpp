@@ -2,27 +2,13 @@
 
 #include <limits>
 
+#include "core/base/text.hpp"
 #include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
 #include "kernels/random.hpp"
 
 namespace gpuqual {
 namespace {
-
-struct MatrixPeak {
-  std::string_view gfx;
-  int per_clock[std::size(kernels::kNumberTypes)];  // operations of a CU, by NumberType
-  double fail_share;
-  double warn_share;
-};
-
-// The rates are from ROCm's architecture pages. Dense random operands drive an MI300 into its power
-// cap: ROCm Validation Suite's own GEMM targets for MI300X go down to 37.5% of peak, less 5%.
-constexpr MatrixPeak kMatrixPeaks[] = {
-    {"gfx908", {0, 256, 1024, 512, 1024, 0}, 0.5, 0.6},
-    {"gfx90a", {256, 256, 1024, 1024, 1024, 0}, 0.5, 0.6},
-    {"gfx942", {256, 256, 2048, 2048, 4096, 4096}, 0.35, 0.5},
-};
 
 const char* matrix_unit(kernels::NumberType type) {
   return type == kernels::NumberType::kInt8 ? "TOP/s" : "TFLOP/s";
@@ -43,15 +29,9 @@ Timing time_matrix_rate(Check& check, kernels::NumberType type, const MatrixRate
 }  // namespace
 
 std::optional<Limit> matrix_limit(const Gpu& gpu, kernels::NumberType type) {
-  for (const MatrixPeak& known : kMatrixPeaks) {
-    const double peak =
-        1e-6 * known.per_clock[static_cast<int>(type)] * gpu.compute_units * gpu.max_clock_mhz;
-    if (known.gfx != gpu.gfx || peak == 0) continue;
-    return Limit{known.fail_share * peak, known.warn_share * peak,
-                 fmt::format("derived from the peak of {:.4g} {}", peak, matrix_unit(type)),
-                 kMostOfPeak * peak};
-  }
-  return std::nullopt;
+  const Architecture& known = architecture_of(gpu.gfx);
+  const auto peak = peak_tera_operations(gpu, known.matrix_rates, lower_case(to_string(type)));
+  return limit_from_peak(peak, matrix_unit(type), known.matrix_shares);
 }
 
 MatrixRateProblem::MatrixRateProblem(kernels::MatrixCores cores, kernels::NumberType type,
@@ -91,8 +71,7 @@ void measure_matrix_rate(Check& check, kernels::NumberType type) {
   using kernels::NumberType;
   const unsigned blocks = check.gpu().compute_units * check.by_budget(16, 1);
   const int rounds = check.by_budget(256, 12);
-  const MatrixRateProblem problem(kernels::matrix_cores_of(check.gpu().gfx), type, rounds,
-                                  check.next_seed());
+  const MatrixRateProblem problem(matrix_cores_of(check.gpu()), type, rounds, check.next_seed());
   const auto time = type == NumberType::kFp64   ? time_matrix_rate<double>
                     : type == NumberType::kInt8 ? time_matrix_rate<int32_t>
                                                 : time_matrix_rate<float>;
@@ -100,7 +79,7 @@ void measure_matrix_rate(Check& check, kernels::NumberType type) {
   // At its power cap, a healthy GPU's clock depends on its silicon and its cooling.
   measure_rate(check, "rate", 1e-12 * operations, matrix_unit(type),
                time(check, type, problem, blocks, rounds), matrix_limit(check.gpu(), type),
-               {.among_siblings = false});
+               {.steadiness = Steadiness::kBySlot});
 }
 
 }  // namespace gpuqual

@@ -7,16 +7,15 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Ras, RetiredPages,
               .purpose = "Few memory pages are retired, and none is still in use",
-              .level = Level::kHealth, .finding = "bad-page", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kBadPage, .runtime = Runtime::kNever) {
   const Gpu& gpu = check.gpu();
   const auto pages = read_retired_pages(gpu);
   const auto threshold = retirement_threshold(gpu, check.node());
   if (!pages && !should_count_ecc(gpu)) check.skip("the GPU keeps no list of retired pages");
   if (!pages || !threshold) {
-    check.blame("ras-unknown");
     return check.warn(pages ? "bad pages are unknown: amdgpu.bad_page_threshold is 0"
                             : fmt::format("bad pages are unknown: {} is unread", kRetiredPagesFile),
-                      gpu.device_pci());
+                      {kind::kRasUnknown, gpu.device_pci()});
   }
   const std::string count =
       fmt::format("{} pages are retired; the driver's threshold is {}", pages->total(), *threshold);
@@ -29,7 +28,7 @@ GPUQUAL_CHECK(Ras, RetiredPages,
                gpu.device_pci());
   }
   if (pages->total() > 0 && !tells_page_states(check.node())) {
-    return check.note("page states", "not judged: drivers before Linux 6.12 may show them wrongly");
+    return check.not_judged("page states", "drivers before Linux 6.12 may show them wrongly");
   }
   check.expect(pages->reserved == pages->total(),
                fmt::format("bad pages may still be in use: {} pending, {} that cannot be reserved",

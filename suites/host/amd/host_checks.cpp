@@ -1,11 +1,9 @@
 // Passive checks: is the host set up for its GPUs?
 #include "core/base/text.hpp"
-#include "core/model/passive_run.hpp"
 #include "core/node/device_access.hpp"
 #include "core/node/driver_version.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/node/vram_release.hpp"
-#include "core/profiles/profile.hpp"
 #include "fixtures/check/check.hpp"
 #include "suites/host/amd/host_settings.hpp"
 #include "suites/host/amd/user_environment.hpp"
@@ -14,7 +12,7 @@ namespace gpuqual {
 
 // A file that is withheld on purpose is Node.GpusPresent's to report.
 GPUQUAL_CHECK(Host, DeviceAccess, .purpose = "This user may open /dev/kfd and each render node",
-              .level = Level::kHealth, .finding = "device-access", .scope = Scope::kNode,
+              .level = Level::kHealth, .finding = kind::kDeviceAccess, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   const auto expect_access = [&](const std::string& device, std::optional<std::string> pci) {
     const auto problem = why_no_access(device);
@@ -27,7 +25,7 @@ GPUQUAL_CHECK(Host, DeviceAccess, .purpose = "This user may open /dev/kfd and ea
 }
 
 GPUQUAL_CHECK(Host, DriverVersion, .purpose = "The driver is recent enough for the runtime",
-              .level = Level::kHealth, .finding = "driver-mismatch", .scope = Scope::kNode,
+              .level = Level::kHealth, .finding = kind::kDriverMismatch, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   const auto driver = driver_version(check.node());
   const auto runtime = loaded_hip_version();
@@ -36,30 +34,30 @@ GPUQUAL_CHECK(Host, DriverVersion, .purpose = "The driver is recent enough for t
   check.note("driver", fmt::format("{}.{}.{}", (*driver)[0], (*driver)[1], (*driver)[2]));
   check.note("runtime", fmt::format("{}.{}", (*runtime)[0], (*runtime)[1]));
   const auto reason = why_driver_is_too_old(*driver, *runtime);
-  check.prefer(!reason, reason.value_or(""));
+  check.warn_unless(!reason, reason.value_or(""));
 }
 
 GPUQUAL_CHECK(Host, DriverParameters, .purpose = "No amdgpu parameter hides faults or costs speed",
-              .level = Level::kHealth, .finding = "driver-parameter", .scope = Scope::kNode,
+              .level = Level::kHealth, .finding = kind::kDriverParameter, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   TextMap parameters = check.node().amdgpu_parameters;
   if (parameters.empty()) check.skip("unknown: /sys/module/amdgpu/parameters cannot be read");
   // On an MI300A the driver sets this to 0 itself: the kernel retires the pages.
-  if (profile_of(check.gpu()).shares_host_memory) parameters.erase("bad_page_threshold");
+  if (check.gpu().shares_host_memory) parameters.erase("bad_page_threshold");
   const std::vector<std::string> harmful = harmful_parameters(parameters);
-  check.prefer(harmful.empty(), join(harmful, "; "));
+  check.warn_unless(harmful.empty(), join(harmful, "; "));
 }
 
 GPUQUAL_CHECK(Host, NumaBalancing, .purpose = "The kernel does not move pages by itself",
-              .level = Level::kHealth, .finding = "numa-balancing", .scope = Scope::kNode,
+              .level = Level::kHealth, .finding = kind::kNumaBalancing, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   const auto mode = numa_balancing();
   if (!mode) check.skip("unknown: /proc/sys/kernel/numa_balancing cannot be read");
-  check.prefer(*mode == 0, fmt::format("kernel.numa_balancing is {}", *mode));
+  check.warn_unless(*mode == 0, fmt::format("kernel.numa_balancing is {}", *mode));
 }
 
 GPUQUAL_CHECK(Host, Environment, .purpose = "No variable misleads the runtime in other programs",
-              .level = Level::kHealth, .finding = "environment", .scope = Scope::kNode,
+              .level = Level::kHealth, .finding = kind::kEnvironment, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   const auto environment = starting_environment();
   if (!environment) check.skip("unknown: /proc/self/environ cannot be read");
@@ -67,36 +65,36 @@ GPUQUAL_CHECK(Host, Environment, .purpose = "No variable misleads the runtime in
     if (environment->contains(mask)) check.note(mask, environment->at(mask));
   }
   const std::vector<std::string> mistakes = environment_mistakes(*environment, check.node().gpus);
-  check.prefer(mistakes.empty(), join(mistakes, "; "));
+  check.warn_unless(mistakes.empty(), join(mistakes, "; "));
 }
 
 GPUQUAL_CHECK(Host, Iommu, .purpose = "The IOMMU is off, or passes the GPU's accesses through",
-              .level = Level::kHealth, .finding = "iommu-mode", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kIommuMode, .runtime = Runtime::kNever) {
   const auto mode = iommu_mode(check.gpu());
   if (!mode) check.skip("unknown: the type of the GPU's IOMMU group cannot be read");
   check.note("iommu", *mode);
-  check.prefer(*mode == "off" || *mode == "identity",
-               fmt::format("the GPU's IOMMU group has type {}, not identity", *mode));
+  check.warn_unless(*mode == "off" || *mode == "identity",
+                    fmt::format("the GPU's IOMMU group has type {}, not identity", *mode));
 }
 
 GPUQUAL_CHECK(Host, CodeForGpu, .purpose = "This build has kernels for the GPU",
-              .level = Level::kHealth, .finding = "no-code-object", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kNoCodeObject, .runtime = Runtime::kNever) {
   const auto reason = why_no_code(check.gpu(), built_gpu_targets());
-  if (reason && getenv(kPassiveRunVariable) != nullptr) {
+  if (reason && check.setup().run_is_passive) {
     check.skip("this run needs no kernels; for one that does, " + *reason);
   }
-  check.prefer(!reason, reason.value_or(""));
+  check.warn_unless(!reason, reason.value_or(""));
 }
 
 GPUQUAL_CHECK(Host, NoLeakedMemory, .purpose = "No GPU memory is in use without an owner",
-              .level = Level::kHealth, .finding = "vram-leak", .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kVramLeak, .runtime = Runtime::kNever) {
   const Gpu& gpu = check.gpu();
   const int64_t allowed = driver_vram_allowance(gpu);
   const OwnerlessVram held =
       await_vram_release([&] { return read_ownerless_vram(gpu, check.node().gpus); }, allowed);
   if (!held.bytes) check.skip(held.why_unknown);
   check.note("in use without an owner", fmt::format("{} MiB", *held.bytes >> 20));
-  if (*held.bytes <= allowed) return check.prefer(true, "");
+  if (*held.bytes <= allowed) return check.passed();
   check.warn(fmt::format("{} MiB are in use with no owner; the driver needs at most {} MiB",
                          *held.bytes >> 20, allowed >> 20),
              gpu.device_pci());

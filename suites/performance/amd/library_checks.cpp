@@ -20,7 +20,7 @@ std::optional<std::string> why_rocblas_fails(Check& check, const std::string& fi
 }  // namespace
 
 GPUQUAL_CHECK(Library, Sgemm, .purpose = "rocBLAS multiplies at least as fast as a plain kernel",
-              .level = Level::kStandard, .finding = "slow-library",
+              .level = Level::kStandard, .finding = kind::kSlowLibrary,
               .measures = {"multiply-adds", "plain GEMM", "rocBLAS"}, .seconds = 5) {
   const std::optional<std::string> file = Rocblas::find();
   if (!file) check.skip("rocBLAS is not installed");
@@ -46,10 +46,11 @@ GPUQUAL_CHECK(Library, Sgemm, .purpose = "rocBLAS multiplies at least as fast as
       "rocBLAS reaches {:.3g} TFLOP/s, a plain GEMM {:.3g} and multiply-adds {:.3g} on {} ({}, PCI "
       "id {:04x})",
       library, plain, fma, gpu.name, gpu.gfx, gpu.device_id);
-  check.prefer(library >= 0.75 * plain, "the library is slow: " + figures);
-  check.blame("slow-compute");
+  check.warn_unless(library >= 0.75 * plain, "the library is slow: " + figures);
+
   if (const auto limit = fma_limit(gpu, Precision::kFp32); limit && fma < limit->warn_below) {
-    check.warn(fmt::format("the silicon is slow, by a floor {}: {}", limit->source, figures));
+    check.warn(fmt::format("the silicon is slow, by a floor {}: {}", limit->source, figures),
+               kind::kSlowCompute);
   }
 }
 

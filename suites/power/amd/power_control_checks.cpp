@@ -8,7 +8,7 @@ bool register_control(const std::string& name, const std::string& setting, Contr
   return register_check("PowerControl." + name,
                         {.purpose = "Results stay right while switching " + setting,
                          .level = Level::kStandard,
-                         .finding = "power-control",
+                         .finding = kind::kPowerControl,
                          .scope = Scope::kPackage,
                          .runtime = Runtime::kLater,  // a run that skips them need not start it
                          .seconds = 2},

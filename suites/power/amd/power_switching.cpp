@@ -20,8 +20,10 @@ class PowerSwitcher {
 
   void run(const std::vector<PowerSettings>& settings) {
     // So that a GPU that is always wrong is not blamed on its switches.
-    check_.blame("wrong-result");
-    if (!check_.verify("the load", [&] { return load_.run_while([] { return false; }); })) return;
+
+    if (!check_.verify(
+            "the load", [&] { return load_.run_while([] { return false; }); }, kind::kWrongResult))
+      return;
 
     for (int round = 0; round < check_.by_budget(3, 1); ++round) {
       for (const PowerSettings& wanted : settings) {
@@ -40,7 +42,7 @@ class PowerSwitcher {
     const std::string what =
         fmt::format("the load while switching to {} and back", describe(wanted));
     check_.step(what);
-    check_.blame("power-control");
+
     const Comparison results = load_.run_during([&] {
       if (const auto now = switch_to(wanted, !accepted_.contains(describe(wanted)))) {
         accepted_.insert(describe(wanted));
@@ -50,20 +52,19 @@ class PowerSwitcher {
       }
       switch_to(original_.undoing(wanted), false);  // a refusal can leave half a change
     });
-    check_.blame("clock-switch-corruption");
-    return check_.expect(what, results);
+    return check_.expect(what, results, kind::kClockSwitchCorruption);
   }
 
   // Returns the controls as read back, if the change was made.
   std::optional<PowerControls> switch_to(const PowerSettings& wanted, bool may_refuse) {
-    const Json reply = check_.monitor().call("set-power", check_.gpu().index, wanted);
-    if (may_refuse && reply.contains("refused")) return std::nullopt;
-    if (!reply.contains("read_back")) {
-      check_.fail(
-          fmt::format("cannot set {}: {}", describe(wanted), reply.front().get<std::string>()));
+    const PowerChange change =
+        check_.monitor().call(check_.gpu().index, request::SetPower{.wanted = wanted});
+    if (may_refuse && change.refused) return std::nullopt;
+    if (!change.read_back) {
+      check_.fail(fmt::format("cannot set {}: {}", describe(wanted), change.problem));
       throw Check::Stop();
     }
-    const auto now = reply.at("read_back").get<PowerControls>();
+    const PowerControls& now = *change.read_back;
     check_.expect(now.show(wanted), fmt::format("the driver accepted {}, but shows {}",
                                                 describe(wanted), describe(now.settings)));
     std::this_thread::sleep_for(kTimeAtEachSetting);
@@ -79,12 +80,12 @@ class PowerSwitcher {
     if (!limit) return;
     double mhz = 0;
     const auto obeyed = await_sample(check_, kPatience, [&](const Sample& sample) {
-      mhz = sample.sensor("sclk_mhz").value_or(0);
+      mhz = sample.sensor(sensor::kEngineClock).value_or(0);
       return mhz <= kOvershoot * *limit;
     });
-    check_.prefer(obeyed.has_value(),
-                  fmt::format("{:g} s after setting {}, the engine clock was still {:.0f} MHz",
-                              kPatience.count(), describe(wanted), mhz));
+    check_.warn_unless(obeyed.has_value(),
+                       fmt::format("{:g} s after setting {}, the engine clock was still {:.0f} MHz",
+                                   kPatience.count(), describe(wanted), mhz));
   }
 
   Check& check_;
@@ -107,17 +108,15 @@ void switch_taken_power(Check& check, Control control, const PowerControls& orig
   try {
     PowerSwitcher(check, original).run(settings);
   } catch (const MonitorTimeout& timeout) {
-    check.blame("smi-hang");
-    check.fail(timeout.what());
+    check.fail(timeout.what(), kind::kSmiHang);
   }
 }
 
 void release_power(Check& check) {
   check.step("restore the power settings");
   // If the monitor is dead or stuck, this blocks the check, and the supervisor takes over.
-  const Json reply = check.monitor().call("release-power", check.gpu().index, nullptr);
-  check.blame("power-control");
-  if (reply.contains("failed")) check.fail(reply["failed"]);
+  if (const auto failure = check.monitor().call(check.gpu().index, request::ReleasePower()))
+    check.fail(*failure);
 }
 
 }  // namespace
@@ -126,7 +125,7 @@ void switch_under_load(Check& check, Control control) {
   if (!check.options().allow_power_control) check.skip("needs --allow-power-control");
   check.start_runtime();  // which also keeps the GPU awake, and so its settings readable
   check.step("save the power settings");
-  const PowerControls original = check.monitor().call("take-power", check.gpu().index, nullptr);
+  const PowerControls original = check.monitor().call(check.gpu().index, request::TakePower());
   try {
     switch_taken_power(check, control, original);
   } catch (...) {

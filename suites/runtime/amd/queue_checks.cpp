@@ -1,17 +1,18 @@
-// What goes wrong only among many: more queues than slots, and sensors of the wrong GPU.
+// What goes wrong only with more queues than the hardware has slots.
 #include <array>
 
 #include "core/node/gpu_users.hpp"
+#include "fixtures/check/check.hpp"
+#include "fixtures/hip/buffer.hpp"
 #include "fixtures/hip/stream.hpp"
 #include "kernels/stir.hpp"
-#include "suites/power/clock_watch.hpp"
 
 namespace gpuqual {
 
 GPUQUAL_CHECK(Streams, MoreThanSlots,
               .purpose = "Work is right and ends with more queues than the hardware has slots",
-              .level = Level::kStandard, .finding = "wrong-result", .scope = Scope::kTogether,
-              .environment = {{"GPU_MAX_HW_QUEUES", "32"}}, .provokes = {"oversubscribed"},
+              .level = Level::kStandard, .finding = kind::kWrongResult, .scope = Scope::kTogether,
+              .environment = {{"GPU_MAX_HW_QUEUES", "32"}}, .provokes = {kind::kOversubscribed},
               .seconds = 1) {
   std::array<HipStream, 32> streams;
   for (HipStream& stream : streams) stream = make_stream();
@@ -32,31 +33,6 @@ GPUQUAL_CHECK(Streams, MoreThanSlots,
     return compare_exact(words.download(), [&](size_t i) { return expected[i / count]; });
   });
   check.note("on the GPU", describe(read_gpu_users(check.gpu())));
-}
-
-GPUQUAL_CHECK(Telemetry, FollowsLoad, .purpose = "A GPU that alone is loaded shows as busy",
-              .level = Level::kStandard, .finding = "wrong-identity", .scope = Scope::kTogether,
-              .once = true, .seconds = 2) {
-  const Gpu& gpu = check.gpu();
-  if (!gpu.compute_partition.empty() && gpu.compute_partition != "SPX") {
-    check.skip("the sensors are the whole device's, not the partition's");
-  }
-  const auto busy = [](const Sample& sample) { return sample.sensor("busy_percent"); };
-  if (!busy(check.monitor().sample(gpu))) check.skip("the GPU does not show how busy it is");
-  SteadyLoad load(check);
-  for (const Gpu& turn : check.node().gpus) {
-    check.rendezvous();
-    if (turn.index != gpu.index) continue;
-    check.step("load this GPU alone", 6s);
-    if (!await_sample(check, 3s, [&](const Sample& now) { return busy(now).value_or(100) < 10; })) {
-      check.skip("the GPU shows as busy even without load");
-    }
-    const auto is_busy = [&](const Sample& now) { return busy(now) >= 20.0; };
-    check.expect("the load", load.run_during([&] {
-      check.expect(await_sample(check, 3s, is_busy).has_value(),
-                   "its sensors show it idle under load; they may be another GPU's");
-    }));
-  }
 }
 
 }  // namespace gpuqual

@@ -6,7 +6,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Timestamps, OneQueue,
               .purpose = "Kernels of one queue run in order, and their timestamps say so",
-              .level = Level::kStandard, .finding = "misordered-kernels",
+              .level = Level::kStandard, .finding = kind::kMisorderedKernels,
               .measures = {"overlaps", "worst overlap", "ties", "negative durations"}) {
   const TextMap& versions = check.gpu().firmware;
   const std::string firmware = versions.contains("mec") ? versions.at("mec") : "unknown";
@@ -27,14 +27,15 @@ GPUQUAL_CHECK(Timestamps, OneQueue,
                                 tally.misordered, count, evidence))) {
     return;
   }
-  check.blame("timestamp-overlap");
-  check.prefer(
+
+  check.warn_unless(
       tally.overlaps + tally.ties + tally.negative_durations + tally.kernel_clock_overlaps == 0,
       fmt::format(
           "{} dispatches ran in order, but by their timestamps {} overlap (by up to {} ns), "
           "{} tie and {} end before they start; {}",
           count, tally.overlaps, tally.worst_overlap_ns, tally.ties, tally.negative_durations,
-          evidence));
+          evidence),
+      kind::kTimestampOverlap);
 }
 
 }  // namespace gpuqual

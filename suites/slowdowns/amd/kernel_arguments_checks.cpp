@@ -24,7 +24,7 @@ void advise_on_arguments(Check& check, const std::string& if_fast, const std::st
 }  // namespace
 
 GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in host memory",
-              .level = Level::kStandard, .finding = "slow-kernargs", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kSlowKernargs, .scope = Scope::kTogether,
               .environment = {{"HIP_FORCE_DEV_KERNARG", "0"}},
               .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
   advise_on_arguments(check, "HIP_FORCE_DEV_KERNARG=0 does no great harm here",
@@ -32,7 +32,7 @@ GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in
 }
 
 GPUQUAL_CHECK(AdamW, DeviceArguments, .purpose = "The cost of 4 KB of arguments in device memory",
-              .level = Level::kStandard, .finding = "slow-kernargs", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kSlowKernargs, .scope = Scope::kTogether,
               .environment = {{"HIP_FORCE_DEV_KERNARG", "1"}},
               .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
   if (!arguments_are_on_device(check.gpu())) {

@@ -97,7 +97,7 @@ Comparison load_and_transpose(const std::vector<char>& code, const WordList& wor
 
 ShapeCosts time_new_shapes(Check& check, unsigned shapes) {
   ShapeCosts costs{{Seconds::max()}, Seconds::max(), Seconds::max()};
-  const std::string kind = check.blame("wrong-result");
+
   for (unsigned shape = 0; shape < shapes; ++shape) {
     const unsigned rows = 16 * (shape + 1) + check.next_seed() % 16;
     check.step(fmt::format("compile a transpose of {} rows", rows));
@@ -107,11 +107,12 @@ ShapeCosts time_new_shapes(Check& check, unsigned shapes) {
 
     const WordList words = random_words(size_t{rows} * kShapeColumns, check.next_seed());
     for (int load = 0; load < kLoadsPerShape; ++load) {
-      check.verify(fmt::format("load and run a transpose of {} rows", rows),
-                   [&] { return load_and_transpose(code, words, costs); });
+      check.verify(
+          fmt::format("load and run a transpose of {} rows", rows),
+          [&] { return load_and_transpose(code, words, costs); }, kind::kWrongResult);
     }
   }
-  check.blame(kind);
+
   return costs;
 }
 

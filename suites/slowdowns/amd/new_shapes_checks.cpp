@@ -8,7 +8,7 @@ namespace gpuqual {
 // With comgr's cache off, every shape is new, and nothing is left in the user's home.
 GPUQUAL_CHECK(SmallModels, NewShapes,
               .purpose = "Compiling and loading kernels for new shapes, on all GPUs at once",
-              .level = Level::kStandard, .finding = "slow-code-load", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kSlowCodeLoad, .scope = Scope::kTogether,
               .environment = {{"AMD_COMGR_CACHE", "0"}},
               .measures = {"compile", "compile CPU time", "load", "warm", "cold over warm"},
               .seconds = 2) {
@@ -20,15 +20,15 @@ GPUQUAL_CHECK(SmallModels, NewShapes,
   check.measure("warm", 1e3 * costs.warm.count(), "ms");
   check.measure("cold over warm", (costs.compile.wall + costs.load) / costs.warm, "x");
   const std::vector<std::string> slow = slow_parts(costs);
-  check.prefer(slow.empty(), join(slow, "; "));
+  check.warn_unless(slow.empty(), join(slow, "; "));
 }
 
 GPUQUAL_CHECK(SmallModels, KernelCache, .purpose = "This user's compiled kernels can be kept",
-              .level = Level::kStandard, .finding = "kernel-cache", .scope = Scope::kNode,
+              .level = Level::kStandard, .finding = kind::kKernelCache, .scope = Scope::kNode,
               .runtime = Runtime::kNever) {
   const TextMap environment = cache_environment();
-  check.prefer(!miopen_cache_is_disabled(environment),
-               "MIOPEN_DISABLE_CACHE is set, so every job compiles its kernels again");
+  check.warn_unless(!miopen_cache_is_disabled(environment),
+                    "MIOPEN_DISABLE_CACHE is set, so every job compiles its kernels again");
   for (const KernelCache& cache : kernel_caches(environment)) {
     check.note(cache.name, cache.folder);
     if (const auto reason = why_unusable(cache.folder)) {

@@ -1,6 +1,5 @@
 // How fast pages migrate and what they gain by it, and what happens when they do not all fit.
 #include "core/node/host_memory.hpp"
-#include "core/profiles/profile.hpp"
 #include "fixtures/workloads/amd/unified_memory.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
 
@@ -9,8 +8,7 @@ namespace {
 
 void need_separate_memory(Check& check) {
   need_migration(check);
-  const Profile* profile = identify(check.gpu());
-  if (profile != nullptr && profile->shares_host_memory) {
+  if (check.gpu().shares_host_memory) {
     check.skip("this GPU's memory is the host's, so pages have nowhere to move");
   }
   if (pages_stay_on_host(check))
@@ -18,14 +16,14 @@ void need_separate_memory(Check& check) {
 }
 
 // GB/s by the host's clock: migration is the driver's work.
-double migration_rate(Words words, const std::function<void()>& migrate) {
+double migration_rate(WordSpan words, const std::function<void()>& migrate) {
   const auto began = Clock::now();
   migrate();
   return 1e-9 * words.size_bytes() / since(began).count();
 }
 
 // GB/s of a kernel that writes the words where they are.
-double write_rate(Check& check, Words words) {
+double write_rate(Check& check, WordSpan words) {
   const kernels::Pattern pattern{check.next_seed()};
   const TimedKernel kernel{
       .poison = [&] { write_on(Side::kGpu, words, pattern.inverse()); },
@@ -54,7 +52,7 @@ std::vector<Allocation> occupy_all_but(Check& check, size_t room) {
 
 GPUQUAL_CHECK(Migration, Bandwidth,
               .purpose = "How fast pages migrate, and that a prefetch really moves them",
-              .level = Level::kStandard, .finding = "bad-migration",
+              .level = Level::kStandard, .finding = kind::kBadMigration,
               .measures = {"prefetch to the GPU", "prefetch to the host", "faults to the GPU",
                            "faults to the host", "resident bandwidth", "zero-copy bandwidth"},
               .seconds = 2) {
@@ -62,7 +60,7 @@ GPUQUAL_CHECK(Migration, Bandwidth,
   const Buffer<uint64_t> managed(check.by_budget(512 * kMiB, 4 * kMiB) / sizeof(uint64_t),
                                  Memory::kManaged);
   const Buffer<uint64_t> pinned(managed.size() / 8, Memory::kPinned);
-  const Words words = words_of(managed);
+  const WordSpan words = words_of(managed);
   const kernels::Pattern pattern{check.next_seed()};
   const auto measure = [&](const std::string& name, const std::function<void()>& migrate) {
     check.step(name);
@@ -85,18 +83,20 @@ GPUQUAL_CHECK(Migration, Bandwidth,
   check.measure("resident bandwidth", resident, "GB/s");
   check.measure("zero-copy bandwidth", zero_copy, "GB/s");
   // Each SKU's HBM is at least 25 times as fast as its link to the host.
-  check.blame("no-migration");
-  check.prefer(resident > 2 * zero_copy,
-               fmt::format("after a prefetch, a kernel writes managed memory at {:.1f} GB/s, and "
-                           "host memory at {:.1f} GB/s",
-                           resident, zero_copy));
+
+  check.warn_unless(
+      resident > 2 * zero_copy,
+      fmt::format("after a prefetch, a kernel writes managed memory at {:.1f} GB/s, and "
+                  "host memory at {:.1f} GB/s",
+                  resident, zero_copy),
+      kind::kNoMigration);
 }
 
 // Filling the GPU with ballast first spares the host a buffer larger than the GPU's whole memory.
 GPUQUAL_CHECK(
     Migration, Oversubscription,
     .purpose = "Managed memory that does not fit the GPU is evicted and comes back intact",
-    .level = Level::kStandard, .finding = "bad-migration", .only_xnack = Xnack::kOn,
+    .level = Level::kStandard, .finding = kind::kBadMigration, .only_xnack = Xnack::kOn,
     .seconds = 10) {
   need_separate_memory(check);
   if (!check.options().allow_oversubscription) check.skip("it needs --allow-oversubscription");
@@ -115,7 +115,7 @@ GPUQUAL_CHECK(
     check.block(fmt::format("the GPU could not be filled: {} MiB are still free", left / kMiB));
   }
   const Buffer<uint64_t> managed(bytes / sizeof(uint64_t), Memory::kManaged);
-  const Words words = words_of(managed);
+  const WordSpan words = words_of(managed);
   const kernels::Pattern pattern{check.next_seed()};
   constexpr Seconds kThrashing = 60s;
   check.step("write more than fits", kThrashing);

@@ -9,7 +9,7 @@
 namespace gpuqual {
 namespace {
 
-bool kernel_can_write(Words words, kernels::Pattern pattern) {
+bool kernel_can_write(WordSpan words, kernels::Pattern pattern) {
   write_on(Side::kCpu, words, pattern.inverse());
   write_on(Side::kGpu, words, pattern);
   return compare_on(Side::kCpu, words, pattern).passed();
@@ -42,8 +42,8 @@ class OneModeModule {
 
 GPUQUAL_CHECK(Protection, PageableMemory,
               .purpose = "With XNACK off, a kernel that touches pageable memory faults",
-              .level = Level::kStandard, .finding = "missing-protection", .only_xnack = Xnack::kOff,
-              .provokes = {"page-fault"}, .seconds = 1) {
+              .level = Level::kStandard, .finding = kind::kMissingProtection,
+              .only_xnack = Xnack::kOff, .provokes = {kind::kPageFault}, .seconds = 1) {
   const kernels::Pattern pattern{check.next_seed()};
   const Buffer<uint64_t> pinned(1, Memory::kPinned);
   // Not from the heap, parts of which the runtime may have pinned for a copy.
@@ -61,7 +61,7 @@ GPUQUAL_CHECK(Protection, PageableMemory,
 
 GPUQUAL_CHECK(Protection, OtherModesCode,
               .purpose = "Code that was built for the other XNACK mode is refused",
-              .level = Level::kStandard, .finding = "missing-protection", .seconds = 1) {
+              .level = Level::kStandard, .finding = kind::kMissingProtection, .seconds = 1) {
   const Xnack own = *check.xnack();
   const Xnack other = own == Xnack::kOn ? Xnack::kOff : Xnack::kOn;
   expect_refusal(

@@ -7,7 +7,8 @@
 namespace gpuqual {
 namespace {
 
-void on_each_unified_kind(Check& check, const std::function<void(const std::string&, Words)>& use) {
+void on_each_unified_kind(Check& check,
+                          const std::function<void(const std::string&, WordSpan)>& use) {
   for (const Memory memory : unified_kinds(check)) {
     const Buffer<uint64_t> fresh(unified_words(check), memory);
     use(fmt::format("{} memory", to_string(memory)), words_of(fresh));
@@ -17,17 +18,17 @@ void on_each_unified_kind(Check& check, const std::function<void(const std::stri
 }  // namespace
 
 GPUQUAL_CHECK(Unified, FirstTouch, .purpose = "Either side can be the first to touch new pages",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 1) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 1) {
   for (const Side first : {Side::kCpu, Side::kGpu}) {
-    on_each_unified_kind(check, [&](const std::string& what, Words words) {
+    on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
       hand_over(check, "new " + what, words, first);
     });
   }
 }
 
 GPUQUAL_CHECK(Unified, PingPong, .purpose = "The CPU and the GPU use the same pages in turn",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 1) {
-  on_each_unified_kind(check, [&](const std::string& what, Words words) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 1) {
+  on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
     ping_pong(check, what, words, check.by_budget(4, 2));
     ping_pong(check, "one page of " + what, words.last(kWordsPerPage), check.by_budget(32, 2));
   });
@@ -35,12 +36,12 @@ GPUQUAL_CHECK(Unified, PingPong, .purpose = "The CPU and the GPU use the same pa
 
 GPUQUAL_CHECK(Unified, Prefetch,
               .purpose = "Prefetches of whole buffers and of parts keep the data",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 1) {
-  on_each_unified_kind(check, [&](const std::string& what, Words words) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 1) {
+  on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
     ping_pong(check, what, words, check.by_budget(2, 1), Migration::kByPrefetch);
 
     const kernels::Pattern pattern{check.next_seed()};
-    const Words part = words.subspan(check.next_seed() % (words.size() / 2), words.size() / 3);
+    const WordSpan part = words.subspan(check.next_seed() % (words.size() / 2), words.size() / 3);
     check.verify(what + ", with a part prefetched each way", [&] {
       write_on(Side::kCpu, words, pattern);
       prefetch_to(Side::kGpu, part);
@@ -53,7 +54,7 @@ GPUQUAL_CHECK(Unified, Prefetch,
 }
 
 GPUQUAL_CHECK(Unified, Advice, .purpose = "No advice on managed memory changes its data",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 1) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 1) {
   need_migration(check);
   const int gpu = hip_device(check.gpu());
   for (const auto& [name, advice, device] :
@@ -71,8 +72,8 @@ GPUQUAL_CHECK(Unified, Advice, .purpose = "No advice on managed memory changes i
 }
 
 GPUQUAL_CHECK(Unified, ManyThreads, .purpose = "Many CPU threads fault pages back at once",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 1) {
-  on_each_unified_kind(check, [&](const std::string& what, Words words) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 1) {
+  on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
     for (int round = 0; round < check.by_budget(3, 1); ++round) {
       const kernels::Pattern from_gpu{check.next_seed()};
       const kernels::Pattern from_cpu{check.next_seed()};
@@ -90,16 +91,16 @@ GPUQUAL_CHECK(Unified, ManyThreads, .purpose = "Many CPU threads fault pages bac
 
 GPUQUAL_CHECK(Unified, NeighbouringWords,
               .purpose = "The CPU and a running kernel write alternate words of the same pages",
-              .level = Level::kStandard, .finding = "bad-migration", .seconds = 0.5) {
+              .level = Level::kStandard, .finding = kind::kBadMigration, .seconds = 0.5) {
   for (const Memory memory : unified_kinds(check)) {
     count_side_by_side(check, kernels::Counting::kOwnWords, memory);
   }
 }
 
 GPUQUAL_CHECK(Unified, AllGpusAtOnce, .purpose = "Pages migrate to and from every GPU at once",
-              .level = Level::kStandard, .finding = "bad-migration", .scope = Scope::kTogether,
+              .level = Level::kStandard, .finding = kind::kBadMigration, .scope = Scope::kTogether,
               .seconds = 2) {
-  on_each_unified_kind(check, [&](const std::string& what, Words words) {
+  on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
     for (const Migration migration : {Migration::kOnTouch, Migration::kByPrefetch}) {
       check.rendezvous();
       ping_pong(check, what, words, check.by_budget(3, 1), migration);
@@ -108,11 +109,11 @@ GPUQUAL_CHECK(Unified, AllGpusAtOnce, .purpose = "Pages migrate to and from ever
 }
 
 GPUQUAL_CHECK(Unified, GpuToGpu, .purpose = "One buffer passes through every GPU of the node",
-              .level = Level::kStandard, .finding = "bad-migration", .scope = Scope::kNode,
+              .level = Level::kStandard, .finding = kind::kBadMigration, .scope = Scope::kNode,
               .seconds = 2) {
   const std::vector<Gpu>& gpus = check.gpus();
   if (gpus.size() < 2) check.skip("it needs two GPUs");
-  on_each_unified_kind(check, [&](const std::string& what, Words words) {
+  on_each_unified_kind(check, [&](const std::string& what, WordSpan words) {
     for (size_t hop = 0; hop < 2 * gpus.size(); ++hop) {
       const Gpu& from = gpus[hop % gpus.size()];
       const Gpu& to = gpus[(hop + 1) % gpus.size()];

@@ -9,14 +9,14 @@
 namespace gpuqual {
 
 GPUQUAL_CHECK(Xnack, MallocMemory, .purpose = "Kernels read and write plain malloc memory",
-              .finding = "bad-migration", .only_xnack = Xnack::kOn) {
+              .finding = kind::kBadMigration, .only_xnack = Xnack::kOn) {
   need_migration(check);
   const Buffer<uint64_t> buffer(unified_words(check), Memory::kPageable);
   ping_pong(check, "malloc memory", words_of(buffer), 1);
 }
 
 GPUQUAL_CHECK(Xnack, MappedFile, .purpose = "Kernels read and write mapped files",
-              .level = Level::kStandard, .finding = "bad-migration", .only_xnack = Xnack::kOn)
+              .level = Level::kStandard, .finding = kind::kBadMigration, .only_xnack = Xnack::kOn)
 try {
   need_migration(check);
   const kernels::Pattern before{check.next_seed()};
@@ -40,19 +40,20 @@ try {
 }
 
 GPUQUAL_CHECK(Xnack, Remap, .purpose = "The GPU forgets pages that are unmapped and mapped anew",
-              .level = Level::kStandard, .finding = "bad-migration", .only_xnack = Xnack::kOn,
+              .level = Level::kStandard, .finding = kind::kBadMigration, .only_xnack = Xnack::kOn,
               .seconds = 1) {
   need_migration(check);
   const Mapping mapping(unified_words(check));
   const size_t pages = mapping.words().size() / kWordsPerPage;
 
   for (int round = 0; round < check.by_budget(8, 2); ++round) {
-    const Words head = mapping.words().first((1 + check.next_seed() % (pages / 2)) * kWordsPerPage);
-    const Words hole = mapping.words().subspan(head.size(), pages / 3 * kWordsPerPage);
-    const Words tail = mapping.words().subspan(head.size() + hole.size());
+    const WordSpan head =
+        mapping.words().first((1 + check.next_seed() % (pages / 2)) * kWordsPerPage);
+    const WordSpan hole = mapping.words().subspan(head.size(), pages / 3 * kWordsPerPage);
+    const WordSpan tail = mapping.words().subspan(head.size() + hole.size());
     const kernels::Pattern pattern{check.next_seed()};
     check.verify("remapped pages are zeros, and their neighbours are unchanged", [&] {
-      for (const Words part : {head, hole, tail}) write_on(Side::kGpu, part, pattern);
+      for (const WordSpan part : {head, hole, tail}) write_on(Side::kGpu, part, pattern);
       Mapping::remap(hole);
       Comparison all = compare_zeros_on_gpu(hole);
       all.merge(compare_on(Side::kGpu, head, pattern));

@@ -10,7 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr Ranking kLatencyRanking{.better = Better::kLower, .among_siblings = false};
+constexpr Ranking kLatencyRanking{.better = Better::kLower, .steadiness = Steadiness::kBySlot};
 
 Run run_with(const std::vector<double>& values, Ranking ranking = {}, const Gpu& model = kMi210,
              const std::string& host = "n01") {
@@ -38,7 +38,7 @@ std::vector<RunDigest> digests_of(const std::vector<Run>& runs) {
 
 Baseline baseline_from(const std::vector<Run>& runs) {
   const std::vector<RunDigest> digests = digests_of(runs);
-  return Baseline::parse({"b.toml", baseline_text(baseline::derive(digests), digests)});
+  return Baseline::parse({"b.toml", baseline_text(derive_limits(digests), digests)});
 }
 
 std::optional<double> limit_from(const std::vector<Run>& runs,
@@ -65,7 +65,7 @@ TEST(BaselineLimits, ASlowGpuAmongTheRunsMovesNothingAndIsNamed) {
   const std::vector runs = {run_with({1000, 1000, 1000, 1000}),
                             run_with({1000, 700}, {}, kMi210, "b")};
   EXPECT_EQ(limit_from(runs), 950);
-  EXPECT_THAT(baseline::derive(digests_of(runs)).stragglers,
+  EXPECT_THAT(derive_limits(digests_of(runs)).stragglers,
               testing::ElementsAre(testing::StartsWith("GPU 1 of 1: Bandwidth.Triad x")));
 }
 
@@ -77,8 +77,9 @@ TEST(BaselineLimits, AFigureThatMayDifferGetsALimitOnlyIfItIsSeenNotTo) {
   EXPECT_EQ(ceiling_from({85, 85}, kLatencyRanking), std::nullopt);
   EXPECT_EQ(ceiling_from({85, 85, 85, 120}, kLatencyRanking), std::nullopt);
   EXPECT_EQ(ceiling_from({0, 0, 0}, kLatencyRanking), std::nullopt);
-  const auto shown_only = digests_of({run_with({85, 85, 85}, {Better::kLower, false, 0})});
-  EXPECT_THAT(baseline::derive(shown_only).kinds, testing::IsEmpty());
+  const auto shown_only =
+      digests_of({run_with({85, 85, 85}, {Better::kLower, Steadiness::kShownOnly})});
+  EXPECT_THAT(derive_limits(shown_only).kinds, testing::IsEmpty());
 }
 
 TEST(BaselineLimits, KindsOfGpuDoNotMix) {
@@ -112,7 +113,7 @@ TEST(BaselineFile, Version1StillReads) {
 
 TEST(BaselineRuns, MustHavePassedAndBeOfOneKindOfNode) {
   const auto refusal = [](const gpuqual::Run& other) {
-    return error_of([&] { baseline::require_good(digests_of({run_with({1}), other})); });
+    return error_of([&] { require_good(digests_of({run_with({1}), other})); });
   };
   auto rehearsal = run_with({1});
   rehearsal.start.virtual_node = "mi210";

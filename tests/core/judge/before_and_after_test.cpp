@@ -60,7 +60,7 @@ TEST_F(TwoRuns, KnowThatLowerIsBetterForATime) {
 }
 
 TEST_F(TwoRuns, JudgeFiguresOfTheHostLooselyAndNotAtAllOnAVirtualNode) {
-  const Ranking shown_only{Better::kLower, false, 0};
+  const Ranking shown_only{Better::kLower, Steadiness::kShownOnly};
   for (const auto& [gpu, time] : {std::pair{0, 13}, std::pair{1, 30}}) {
     before.measure({"Launch.Latency", gpu}, 10, shown_only);
     after.measure({"Launch.Latency", gpu}, time, shown_only);

@@ -34,8 +34,10 @@ TEST_F(TenNodes, CompareOnlyLikeGpusInOneMode) {
 
 TEST_F(TenNodes, CompareAFigureThatDependsOnTheSlotWithinTheSlot) {
   const auto transfer = [&](int node, int gpu, double off, double on) {
-    fleet[node].measure({"Transfer.Host", gpu, Xnack::kOff}, off, {.among_siblings = false});
-    fleet[node].measure({"Transfer.Host", gpu, Xnack::kOn}, on, {.among_siblings = false});
+    fleet[node].measure({"Transfer.Host", gpu, Xnack::kOff}, off,
+                        {.steadiness = Steadiness::kBySlot});
+    fleet[node].measure({"Transfer.Host", gpu, Xnack::kOn}, on,
+                        {.steadiness = Steadiness::kBySlot});
   };
   for (int node = 0; node < 10; ++node) {
     transfer(node, 0, node == 4 ? 25 : 50, node == 4 || node == 7 ? 25 : 50);

@@ -53,8 +53,9 @@ TEST(SiteConfig, ReadsAlikeHoweverItWasSaved) {
       {"BOM", "\ufeff" + clean},
       {"UTF-16LE", with_each("\xff\xfe", [&](Text c) { return c + nul; })},
       {"UTF-16BE", with_each("\xfe\xff", [&](Text c) { return nul + c; })},
-      {"UTF-16 without a mark", with_each("", [&](Text c) { return c + nul; })},
-      {"UTF-32LE", with_each("", [&](Text c) { return c + std::string(3, '\0'); })},
+
+      {"UTF-32LE",
+       with_each(std::string("\xff\xfe\0\0", 4), [&](Text c) { return c + std::string(3, '\0'); })},
       {"Windows-1252", clean + "# J\xfcrgen's\n"},
       {"capitals", with_each("", [](Text c) { return static_cast<char>(toupper(c[0])); })}};
   const Scratch folder;
@@ -173,35 +174,41 @@ TEST(SiteConfig, TheNarrowestLimitHoldsWhereverItStands) {
 }
 
 TEST(SiteProfiles, ChangeOnlyTheFieldsGivenAndNameTheirSource) {
-  const Limit published = stream_limit(kMi210, "copy").value();
-  const SiteInForce site("[sku.mi210.stream_floors]\ntriad = 7\n[sku.mi50]\nbandwidth_gbs = 800");
-  EXPECT_EQ(stream_limit(kMi210, "copy")->fail_below, published.fail_below);
-  EXPECT_EQ(stream_limit(kMi210, "copy")->source, published.source);
-  EXPECT_EQ(stream_limit(kMi210, "triad")->fail_below, 7);
-  EXPECT_EQ(stream_limit(kMi210, "triad")->source, "site configuration site.toml:2");
-  const Limit derived = stream_limit({.compute_units = 60, .device_id = 0x66a1}, "copy").value();
+  const Limit published =
+      stream_limit(kMi210, profile_of(kMi210, built_in_profiles()), "copy").value();
+  const Config site =
+      config_of("[sku.mi210.stream_floors]\ntriad = 7\n[sku.mi50]\nbandwidth_gbs = 800");
+  const auto limit = [&](const Gpu& gpu, const char* kernel) {
+    return stream_limit(gpu, profile_of(gpu, site.profiles), kernel);
+  };
+  EXPECT_EQ(limit(kMi210, "copy")->fail_below, published.fail_below);
+  EXPECT_EQ(limit(kMi210, "copy")->source, published.source);
+  EXPECT_EQ(limit(kMi210, "triad")->fail_below, 7);
+  EXPECT_EQ(limit(kMi210, "triad")->source, "site configuration site.toml:2");
+  const Limit derived = limit({.compute_units = 60, .device_id = 0x66a1}, "copy").value();
   EXPECT_EQ(derived.fail_below, 400);
   EXPECT_THAT(derived.source, HasSubstr("site.toml:4"));
 }
 
 TEST(SiteProfiles, ANewSkuWinsATieWithABuiltInOne) {
-  const SiteInForce site(
+  const Config site = config_of(
       "[sku.ours]\ngfx = 'gfx90a'\ndevice_ids = 0x740f\ncompute_units = 104\nmemory_gib = 64");
-  EXPECT_EQ(identify(kMi210)->sku, "ours");
-  EXPECT_EQ(NodeName::parse("2xOURS").profile, identify(kMi210));
+  EXPECT_EQ(identify(kMi210, site.profiles)->sku, "ours");
+  EXPECT_EQ(NodeName::parse("2xOURS", site.profiles).profile.sku, "ours");
 }
 
 TEST(SiteSiblings, TheShareIsTheSites) {
-  const auto laggards = [] {
+  Site site;
+  const auto laggards = [&] {
     std::vector<Result> results;
     for (const double value : {100, 100, 94}) {
       results.push_back({{"A.B", results.size(), Xnack::kOff}});
       results.back().measurements = {{.name = "x", .value = value, .ranking = Ranking()}};
     }
-    return find_laggards(results, {{.index = 0}, {.index = 1}, {.index = 2}});
+    return find_laggards(results, {{.index = 0}, {.index = 1}, {.index = 2}}, site);
   };
   EXPECT_THAT(laggards(), testing::IsEmpty());
-  const SiteInForce site("[[limit]]\nsibling_share = 0.95");
+  site.config = config_of("[[limit]]\nsibling_share = 0.95");
   ASSERT_EQ(laggards().size(), 1);
   EXPECT_THAT(laggards()[0].message, HasSubstr("5% is allowed (site configuration site.toml:1)"));
 }

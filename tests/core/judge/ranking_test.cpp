@@ -18,7 +18,7 @@ std::vector<std::string> laggards_of(const std::vector<Result>& results) {
   const std::vector<Gpu> gpus = {
       {.index = 0}, {.index = 1}, {.index = 2}, {.index = 3, .compute_units = 60}};
   std::vector<std::string> lines;
-  for (const Laggard& laggard : find_laggards(results, gpus)) {
+  for (const Laggard& laggard : find_laggards(results, gpus, {})) {
     lines.push_back(place_of(laggard.which) + ": " + laggard.message);
   }
   return lines;
@@ -37,7 +37,8 @@ TEST(Siblings, MoreThanTenPercentBehindTheMedianOfItsLikeLags) {
   EXPECT_THAT(laggards_among({100, 89, 150}),
               testing::ElementsAre(
                   "GPU 1, XNACK off: x 89 u is 11% behind the median of 3 like GPUs, 100 u"));
-  EXPECT_THAT(laggards_among({100, 10, 100}, {.among_siblings = false}), testing::IsEmpty());
+  EXPECT_THAT(laggards_among({100, 10, 100}, {.steadiness = Steadiness::kBySlot}),
+              testing::IsEmpty());
 }
 
 TEST(Siblings, ALatencyLagsWhenItIsHigh) {

@@ -2,14 +2,16 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "core/model/catalog.hpp"
+#include "core/base/json.hpp"
+#include "core/model/check_spec.hpp"
+#include "core/model/finding.hpp"
 #include "tests/support/manual.hpp"
 
-namespace gpuqual::diagnosis {
+namespace gpuqual {
 namespace {
 
-TEST(Catalog, FindingTakesSeverityAndAdviceFromItsKind) {
-  const Finding finding = make_finding("unknown-sku", "0000:03:00.0", "1002:abcd");
+TEST(FindingKinds, FindingTakesSeverityAndAdviceFromItsKind) {
+  const Finding finding = make_finding(kind::kUnknownSku, "0000:03:00.0", "1002:abcd");
   EXPECT_EQ(finding.kind, "unknown-sku");
   EXPECT_EQ(finding.severity, Severity::kWarn);
   EXPECT_EQ(finding.pci, "0000:03:00.0");
@@ -17,26 +19,34 @@ TEST(Catalog, FindingTakesSeverityAndAdviceFromItsKind) {
   EXPECT_EQ(finding.advice, find_kind("unknown-sku")->advice);
 }
 
-TEST(Catalog, RefusesAnUnknownKind) {
+TEST(FindingKinds, ACheckBringsItsOwnToTheSupervisor) {
+  constexpr FindingKind kGremlins{"gremlins", Severity::kWarn, Category::kSpeed, "Fed late.",
+                                  "Stop."};
   EXPECT_EQ(find_kind("gremlins"), nullptr);
-  EXPECT_THROW(make_finding("gremlins", std::nullopt, ""), std::invalid_argument);
+  const CheckSpec described = Json::parse(dump(CheckSpec{.finding = kGremlins}));
+  const Finding sent =
+      Json::parse(dump(make_finding(described.finding_of_speed(kind::kSiteLimit), {}, "")));
+  EXPECT_EQ(sent.kind, "gremlins");
+  EXPECT_EQ(sent.severity, Severity::kWarn);
+  EXPECT_EQ(sent.category, Category::kSpeed);
+  EXPECT_EQ(sent.advice, "Stop.");
 }
 
-TEST(Catalog, EveryKindStandsOnceWithMeaningAndAdvice) {
-  for (const FindingKind& row : finding_kinds()) {
-    EXPECT_EQ(find_kind(row.kind), &row) << row.kind << " stands twice";
-    EXPECT_TRUE(row.meaning.ends_with('.') && row.advice.ends_with('.')) << row.kind;
+TEST(FindingKinds, EveryKindStandsOnceWithMeaningAndAdvice) {
+  for (const FindingKind& row : built_in_kinds()) {
+    EXPECT_EQ(find_kind(row.name), &row) << row.name << " stands twice";
+    EXPECT_TRUE(row.meaning.ends_with('.') && row.advice.ends_with('.')) << row.name;
   }
 }
 
-TEST(Catalog, ManualHasTheSameTable) {
+TEST(FindingKinds, ManualHasTheSameTable) {
   std::vector<test::TableRow> rows;
-  for (const FindingKind& row : finding_kinds()) {
-    rows.push_back({fmt::format("`{}`", row.kind), to_string(row.severity),
+  for (const FindingKind& row : built_in_kinds()) {
+    rows.push_back({fmt::format("`{}`", row.name), to_string(row.severity),
                     std::string(row.meaning), std::string(row.advice)});
   }
   test::expect_table_in(GPUQUAL_SOURCE_DIR "/docs/findings.md", rows);
 }
 
 }  // namespace
-}  // namespace gpuqual::diagnosis
+}  // namespace gpuqual

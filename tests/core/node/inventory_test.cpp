@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "core/judge/limits.hpp"
+#include "core/node/amd_inventory.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/profiles/profile.hpp"
 #include "core/profiles/xnack.hpp"
@@ -43,7 +44,7 @@ class FakeSysfs : public testing::Test {
                     bus << 8, 128 + nodes_));
   }
 
-  Inventory read() const { return read_amd_inventory(root_.path()); }
+  Inventory read() const { return read_amd_inventory(built_in_profiles(), root_.path()); }
 
   inline static const std::string kNodes = "sys/class/kfd/kfd/topology/nodes/";
   Scratch root_;
@@ -60,9 +61,11 @@ TEST_F(FakeSysfs, NumbersInPciOrderAndPairsDies) {
   EXPECT_EQ(node.gpus[0].unique_id, "ffffffffffffffff");
   EXPECT_EQ(node.find("C9:00.0").index, 2);
   EXPECT_THROW(node.find("4"), std::invalid_argument);
-  EXPECT_EQ(NodeName::parse("2xMI250").mismatch(node.gpus), std::nullopt);
-  EXPECT_EQ(NodeName::parse("2xmi250x").mismatch(node.gpus), "expected 2xmi250x, found 2xmi250");
-  EXPECT_EQ(NodeName::parse("4xmi250").mismatch(node.gpus), "expected 4xmi250, found 2xmi250");
+  EXPECT_EQ(NodeName::parse("2xMI250", built_in_profiles()).mismatch(node.gpus), std::nullopt);
+  EXPECT_EQ(NodeName::parse("2xmi250x", built_in_profiles()).mismatch(node.gpus),
+            "expected 2xmi250x, found 2xmi250");
+  EXPECT_EQ(NodeName::parse("4xmi250", built_in_profiles()).mismatch(node.gpus),
+            "expected 4xmi250, found 2xmi250");
 }
 
 TEST_F(FakeSysfs, TellsALostGpuFromOneThatIsWithheld) {
@@ -94,58 +97,64 @@ TEST_F(FieldNodes, EightMi210) {
   EXPECT_EQ(gpus.front().gpu.pci, "0000:03:00.0");
   EXPECT_EQ(gpus.back().gpu.pci, "0000:e3:00.0");
   EXPECT_EQ(gpus.front().gpu.gfx, "gfx90a");
-  EXPECT_EQ(identify(gpus.front().gpu)->sku, "mi210");
+  EXPECT_EQ(identify(gpus.front().gpu, built_in_profiles())->sku, "mi210");
 }
 
 TEST_F(FieldNodes, Mi25OnAnOldDriver) {
   Gpu gpu = read("mi25-kfd").at(0).gpu;
   gpu.gfx = "gfx900";
-  EXPECT_EQ(identify(gpu)->sku, "mi25");
-  EXPECT_THAT(differences(gpu, *identify(gpu)), testing::IsEmpty());
+  EXPECT_EQ(identify(gpu, built_in_profiles())->sku, "mi25");
+  EXPECT_THAT(differences(gpu, *identify(gpu, built_in_profiles())), testing::IsEmpty());
 }
 
 TEST_F(FieldNodes, PartitionedMi300xWithOneMissing) {
   std::vector<Gpu> gpus;
   for (KfdGpu& listed : read("mi300x-cpx-kfd")) {
-    listed.gpu.sku = identify(listed.gpu)->sku;
-    EXPECT_THAT(differences(listed.gpu, *identify(listed.gpu)), testing::IsEmpty());
+    apply_profile(listed.gpu, built_in_profiles());
+    EXPECT_THAT(differences(listed.gpu, *identify(listed.gpu, built_in_profiles())),
+                testing::IsEmpty());
     gpus.push_back(listed.gpu);
   }
-  EXPECT_EQ(NodeName::parse("8xmi300x").mismatch(gpus), "expected 8xmi300x, found 7.875xmi300x");
+  EXPECT_EQ(NodeName::parse("8xmi300x", built_in_profiles()).mismatch(gpus),
+            "expected 8xmi300x, found 7.875xmi300x");
 }
 
 TEST(Profiles, SharedIdsAreToldApart) {
   const auto sku = [](int device_id, int compute_units) {
-    return identify(Gpu{.compute_units = compute_units, .device_id = device_id})->sku;
+    return identify(Gpu{.compute_units = compute_units, .device_id = device_id},
+                    built_in_profiles())
+        ->sku;
   };
   EXPECT_EQ(sku(0x740c, 104), "mi250");
   EXPECT_EQ(sku(0x740c, 110), "mi250x");
   EXPECT_EQ(sku(0x687f, 56), "vega56");
   EXPECT_EQ(sku(0x66a1, 64), "mi60");
-  EXPECT_EQ(identify(Gpu{.device_id = 0x6860, .revision = 3}), nullptr);
+  EXPECT_EQ(identify(Gpu{.device_id = 0x6860, .revision = 3}, built_in_profiles()), nullptr);
 }
 
 TEST(Profiles, NameEachDifference) {
   const Gpu gpu{
       .gfx = "gfx90a", .compute_units = 103, .device_id = 0x740f, .memory_bytes = 48 * kBytesInGib};
-  EXPECT_THAT(differences(gpu, *identify(gpu)),
+  EXPECT_THAT(differences(gpu, *identify(gpu, built_in_profiles())),
               testing::ElementsAre("103 CUs, not 104", "48.0 GiB of memory, not 64"));
 }
 
 TEST(Profiles, BadNodeNames) {
   for (const char* text : {"", "0xmi210", "2x", "x", "-1xmi210", "mi999", "2mi210"}) {
-    EXPECT_THROW(NodeName::parse(text), std::invalid_argument) << text;
+    EXPECT_THROW(NodeName::parse(text, built_in_profiles()), std::invalid_argument) << text;
   }
 }
 
 TEST(Limits, PublishedFloorsHoldForAWholeGpuAndDerivedOnesOtherwise) {
   Gpu gpu{
       .gfx = "gfx942", .compute_units = 304, .xcds = 8, .device_id = 0x74a1, .max_clock_mhz = 2100};
-  EXPECT_DOUBLE_EQ(stream_limit(gpu, "triad")->fail_below, 3885.301);
+  EXPECT_DOUBLE_EQ(stream_limit(gpu, profile_of(gpu, built_in_profiles()), "triad")->fail_below,
+                   3885.301);
   EXPECT_NEAR(*peak_vector_tflops(gpu, Precision::kFp32), 163.4, 0.1);
   gpu.xcds = 1;
-  EXPECT_DOUBLE_EQ(stream_limit(gpu, "triad")->fail_below, 5324.8 / 8 / 2);
-  EXPECT_FALSE(stream_limit(Gpu(), "triad"));
+  EXPECT_DOUBLE_EQ(stream_limit(gpu, profile_of(gpu, built_in_profiles()), "triad")->fail_below,
+                   5324.8 / 8 / 2);
+  EXPECT_FALSE(stream_limit(Gpu(), profile_of(Gpu(), built_in_profiles()), "triad"));
 }
 
 TEST(XnackSupport, OlderGpusNeedABootParameter) {

@@ -3,7 +3,7 @@
 
 #include "core/base/text_file.hpp"
 #include "core/judge/run.hpp"
-#include "runner/list_command.hpp"
+#include "runner/supervisor/plan.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/site_files.hpp"
 
@@ -184,7 +184,7 @@ TEST_F(SiteRehearsal, AMistakeStopsEveryCommandBeforeAnythingRuns) {
 }
 
 TEST(List, TheStoredFilesNameFiguresOfThisBuild) {
-  const BuildDescription build = Json::parse(gpuqual({"list", "--json"}).output);
+  const BuildDescription build = listed_build();
   const Site stored{Config::parse(read_text_file(kVersion1 + "config.toml")),
                     Baseline::parse(read_text_file(kVersion1 + "baseline.toml"))};
   EXPECT_EQ(error_of([&] { stored.require_known_figures(build.checks); }), "no error");

@@ -95,7 +95,7 @@ class Overlap : public testing::Test {
   }
 
   CtestFolder checks_{{"--virtual", "2xmi250"}};
-  BuildDescription build_ = Json::parse(gpuqual({"list", "--json"}).output);
+  BuildDescription build_ = listed_build();
 };
 
 constexpr const char* kLockProperties = R"re("(RESOURCE_LOCK|RUN_SERIAL)" "[^"]*")re";

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/model/catalog.hpp"
+#include <csignal>
+
+#include "core/model/finding.hpp"
 #include "core/model/journal.hpp"
 #include "runner/fleet/slurm.hpp"
 #include "tests/support/slurm_stand_ins.hpp"
@@ -28,8 +30,15 @@ struct Journal {
   std::optional<std::string> virtual_node;
 };
 
-Journal failing(const std::string& message = "3 errors", const char* kind = "ras-uncorrectable") {
+Journal failing(const std::string& message = "3 errors",
+                const FindingKind& kind = kind::kRasUncorrectable) {
   return {.status = Status::kFail, .findings = {make_finding(kind, "0000:03:00.0", message)}};
+}
+
+Journal crashed_by(int signal) {
+  Journal run = failing("its process died", kind::kCrash);
+  run.findings[0].signal = signal;
+  return run;
 }
 
 // Nodes are named n1, n2, ..., and the job of each has its number.
@@ -165,7 +174,7 @@ TEST_F(Fleet, SaysWhyANodeIsSilentAndDrainsOnlyThoseThatMayHaveHung) {
 
 TEST_F(Fleet, ACancelledRunKeepsItsFailuresButNotThoseThatSlurmCaused) {
   add_node(failing(), "CANCELLED|0|None");
-  add_node(failing("its process was ended by SIGTERM", "wrong-result"), "CANCELLED|0|None");
+  add_node(crashed_by(SIGTERM), "CANCELLED|0|None");
   EXPECT_EQ(fleet().code, 1);
   EXPECT_THAT(statuses(), ElementsAre("fail", "no-report/cancelled"));
 }
@@ -181,7 +190,7 @@ TEST_F(Fleet, ATimeLimitCountsWhicheverProcessGetsTheSignalFirst) {
 
 TEST_F(Fleet, ARunThatSawFewerGpusThanSlurmCountsIsNoPass) {
   add_node(Journal{.gpus = 1});
-  add_node(Journal{.findings = {make_finding("gpu-withheld", "0000:23:00.0", "")}, .gpus = 1});
+  add_node(Journal{.findings = {make_finding(kind::kGpuWithheld, "0000:23:00.0", "")}, .gpus = 1});
   EXPECT_THAT(fleet().output, HasSubstr("n1: missing-gpu: Slurm counts 2 GPUs, and the run saw 1"));
   EXPECT_THAT(statuses(), ElementsAre("fail", "inconclusive"));
 }
@@ -202,7 +211,7 @@ TEST_F(Fleet, ShowsAnOutlierUnderItsNodesNameAndDrainsNothing) {
 TEST_F(Fleet, TextFromAReportStaysTextInTheCommands) {
   const std::string text = "it's $(echo x) `echo y`;\n  scontrol \"z\"|\033[2J";
   add_node(Journal{.status = Status::kFail,
-                   .findings = {make_finding("wrong-result", text, text)},
+                   .findings = {make_finding(kind::kWrongResult, text, text)},
                    .virtual_node = "2xmi210"});
   const Words lines = split(fleet().output, "\n");
   EXPECT_THAT(drained(), IsEmpty());

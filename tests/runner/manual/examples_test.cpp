@@ -4,8 +4,8 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/site/site.hpp"
+#include "core/model/run_options.hpp"
 #include "reports/formats.hpp"
-#include "runner/supervisor/options.hpp"
 #include "runner/supervisor/selection.hpp"
 #include "tests/runner/manual/help_text.hpp"
 
@@ -26,7 +26,7 @@ Words manual_pages() {
 }
 
 const std::vector<CheckSpec>& built_checks() {
-  static const BuildDescription kBuild = Json::parse(gpuqual({"list", "--json"}).output);
+  static const BuildDescription kBuild = listed_build();
   return kBuild.checks;
 }
 
@@ -105,7 +105,7 @@ void require_known_values(const Words& words) {
     const std::string& option = words[i - 1];
     if (option == "--level") level = parse_level(words[i]);
     if (option == "--filter") filter = words[i];
-    if (option == "--expect") NodeName::parse(words[i]);
+    if (option == "--expect") NodeName::parse(words[i], built_in_profiles());
     if (option == "--format") find_format(words[i]);
     if (option == "--virtual") node.insert(node.begin(), {"virtual", words[i]});
     if (option == "--inject" || option == "--driver" || option == "--partition")

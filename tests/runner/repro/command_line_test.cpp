@@ -71,8 +71,8 @@ TEST(Repro, IsolatesXnackAfterIdleFromAFailedRun) {
   const FinishedHunt hunt({"--from", run.folder.path(), "--timeout", "4s"});
   expect_xnack_after_idle(hunt);
   EXPECT_EQ(hunt.record["failure"]["command"],
-            "gpuqual run --filter Wake.FirstCopy --gpus 0 --xnack on --seed 5 --idle 3.2s "
-            "--timeout 4s --virtual 1xmi210 --inject copy-hang-after-idle:idle=3");
+            "gpuqual run --filter Wake.FirstCopy --gpus 0 --xnack on --seed 5 --timeout 4s "
+            "--idle 3.2s --virtual 1xmi210 --inject copy-hang-after-idle:idle=3");
 }
 
 TEST(Repro, IsolatesXnackAfterIdleInAProgram) {

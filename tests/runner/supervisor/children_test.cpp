@@ -62,7 +62,8 @@ TEST_F(OddChildren, NonsenseIsACrashAndNeverAPass) {
 }
 
 TEST_F(OddChildren, OneThatAsksAndNeverListensIsEnded) {
-  EXPECT_EQ(run_with_worker(begins_ + R"(exec yes '{"id":1,"op":"inventory"}' >&3)").code, 1);
+  EXPECT_EQ(run_with_worker(begins_ + R"(exec yes '{"id":1,"op":"versions","gpu":0}' >&3)").code,
+            1);
   EXPECT_EQ(only_result()["status"], "crash");
 }
 

@@ -147,7 +147,7 @@ class WatchedCounters : public testing::Test {
   Result check_that_ends_with(const ErrorCounts& counts) {
     const RasWatch::Mark mark = watch_.mark();
     watch_.refresh();
-    EXPECT_FALSE(watch_.is_settled());
+    EXPECT_FALSE(watch_.is_up_to_date());
     const Json request = Json::parse(far_.read_line(1min).value());
     far_.write_line(dump({{"id", request["id"]}, {"value", counts}}));
     link_.receive(1min);

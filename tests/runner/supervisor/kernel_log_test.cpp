@@ -58,7 +58,7 @@ TEST_F(KernelLogWatch, CorrectedErrorsDoNotHideAFatalOneOfTheirKind) {
 
 TEST_F(KernelLogWatch, AnExcuseCoversItsKindsAndNoOthers) {
   KernelLog watch = open();
-  const auto excuse = watch.excuse(kPci, {"page-fault"});
+  const auto suppression = watch.suppress(kPci, {"page-fault"});
   log(kPci, kPageFault);
   log(kPci, "GPU reset begin!");
   watch.advance();

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text.hpp"
-#include "runner/supervisor/options.hpp"
+#include "core/model/run_options.hpp"
 #include "runner/supervisor/selection.hpp"
 
 namespace gpuqual::test {
@@ -34,7 +34,7 @@ TEST(Options, GpuLists) {
 
 TEST(Options, NamesInAnyLetterCase) {
   EXPECT_EQ(parse_level("Standard"), Level::kStandard);
-  EXPECT_THAT(parse_modes("ON"), ElementsAre(Xnack::kOn));
+  EXPECT_EQ(parse_xnack("ON"), Xnack::kOn);
   EXPECT_THROW(parse_seed("-1"), std::invalid_argument);
 }
 

@@ -7,6 +7,7 @@
 
 #include "kernels/amd/matrix_cores.hpp"
 #include "kernels/half.hpp"
+#include "suites/compute_units/amd/matrix_rate.hpp"
 
 namespace gpuqual {
 namespace {
@@ -90,7 +91,7 @@ TEST(NumberFormats, AgreeWithTheCpusOwnTypes) {
 
 TEST(NumberFormats, Fp8IsFnuzOnGfx942AndOcpOnGfx950) {
   const auto fp8_of = [](const char* gfx) {
-    return mfma_format(kernels::matrix_cores_of(gfx), NumberType::kFp8);
+    return mfma_format(matrix_cores_of({.gfx = gfx}), NumberType::kFp8);
   };
   EXPECT_EQ(fp8_of("gfx942").value(0x7f, 0), 240);
   EXPECT_EQ(fp8_of("gfx950").value(0x7e, 0), 448);

@@ -108,14 +108,15 @@ TEST(RateRanking, LeavesOutPartitionsAndNoOtherGpu) {
     gpu.compute_partition = mode;
     const Ranking ranking = ranking_for(gpu, {.better = Better::kLower});
     const bool is_whole = mode.empty() || mode == "SPX";
-    EXPECT_EQ(ranking.among_siblings, is_whole) << mode;
-    EXPECT_EQ(ranking.least_xnack_share > 0, is_whole) << mode;
+    EXPECT_EQ(ranking.steadiness, is_whole ? Steadiness::kSteady : Steadiness::kShownOnly) << mode;
     EXPECT_EQ(ranking.better, Better::kLower);
   }
 }
 
 TEST(RateLimits, APublishedFloorFailsAMedianOnlyIfAmdsMethodMissesItToo) {
-  const Limit published = stream_limit({.compute_units = 104, .device_id = 0x740f}, "copy").value();
+  const Gpu mi210{.compute_units = 104, .device_id = 0x740f};
+  const Limit published =
+      stream_limit(mi210, profile_of(mi210, built_in_profiles()), "copy").value();
   ASSERT_TRUE(published.is_for_babelstream);
   const auto floors = [&](double best_gbs) {
     const Limit limit = limit_of_median(published, best_gbs);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text.hpp"
+#include "core/node/amd_inventory.hpp"
 #include "core/node/pcie.hpp"
 #include "core/profiles/profile.hpp"
 #include "tests/support/field_data.hpp"
@@ -45,12 +46,13 @@ class RealMachine : public testing::Test {
     }
   }
 
-  Inventory read() const { return read_amd_inventory(root_.path()); }
+  Inventory read() const { return read_amd_inventory(built_in_profiles(), root_.path()); }
 
   void expect_no_flaw(const Inventory& node) const {
-    for (const Gpu& gpu : node.gpus) EXPECT_THAT(differences(gpu, profile_of(gpu)), IsEmpty());
+    for (const Gpu& gpu : node.gpus)
+      EXPECT_THAT(differences(gpu, profile_of(gpu, built_in_profiles())), IsEmpty());
     for (const Audit& audit : {audit_siblings(node), audit_firmware(node), audit_pcie_atomics(node),
-                               audit_xgmi(node, root_.path())}) {
+                               audit_xgmi(node, built_in_profiles(), root_.path())}) {
       EXPECT_THAT(verdicts(audit), IsEmpty());
     }
   }
@@ -62,7 +64,7 @@ class RealMachine : public testing::Test {
 TEST_F(RealMachine, EightMi210InTwoHives) {
   mount(kNodes, dump("mi210-8gpu-kfd/nodes"));
   const Inventory node = read();
-  EXPECT_EQ(NodeName::parse("8xmi210").mismatch(node.gpus), std::nullopt);
+  EXPECT_EQ(NodeName::parse("8xmi210", built_in_profiles()).mismatch(node.gpus), std::nullopt);
   std::map<std::string, std::string> buses_by_hive;
   for (const Gpu& gpu : node.gpus) {
     buses_by_hive[gpu.hive_id] += gpu.pci.substr(5, 3);
@@ -73,20 +75,21 @@ TEST_F(RealMachine, EightMi210InTwoHives) {
   }
   EXPECT_THAT(buses_by_hive, ElementsAre(testing::Pair(testing::_, "03:26:43:63:"),
                                          testing::Pair(testing::_, "83:a3:c3:e3:")));
-  EXPECT_EQ(audit_xgmi(node, root_.path()).judged.size(), 8);
+  EXPECT_EQ(audit_xgmi(node, built_in_profiles(), root_.path()).judged.size(), 8);
   expect_no_flaw(node);
 }
 
 TEST_F(RealMachine, Mi25OnAnOldDriver) {
   mount(kNodes, dump("mi25-kfd/nodes"));
   const Inventory node = read();
-  ASSERT_EQ(NodeName::parse("mi25").mismatch(node.gpus), std::nullopt);
+  ASSERT_EQ(NodeName::parse("mi25", built_in_profiles()).mismatch(node.gpus), std::nullopt);
   const Gpu& gpu = node.gpus.front();
   EXPECT_EQ(gpu.pci, "0000:19:00.0");
   EXPECT_EQ(gpu.gfx, "gfx900");
   EXPECT_EQ(gpu.host_atomics, std::nullopt);
-  EXPECT_THAT(differences(gpu, profile_of(gpu)), IsEmpty());
-  EXPECT_NEAR(*derived_profile(gpu).bandwidth_gbs, *profile_of(gpu).bandwidth_gbs, 1);
+  EXPECT_THAT(differences(gpu, profile_of(gpu, built_in_profiles())), IsEmpty());
+  EXPECT_NEAR(*derived_profile(gpu).bandwidth_gbs,
+              *profile_of(gpu, built_in_profiles()).bandwidth_gbs, 1);
 }
 
 // The dump has the PCI device only. KFD's part is made up from it and the card's 64 CUs.
@@ -99,14 +102,14 @@ TEST_F(RealMachine, Vega64) {
           "simd_count 256\nsimd_per_cu 4\nlocation_id 2304\ndevice_id {}\nlocal_mem_size {}\n",
           *read_number(device / "device"), *read_number(device / "mem_info_vram_total")));
   const Inventory node = read();
-  ASSERT_EQ(NodeName::parse("vega64").mismatch(node.gpus), std::nullopt);
+  ASSERT_EQ(NodeName::parse("vega64", built_in_profiles()).mismatch(node.gpus), std::nullopt);
   const Gpu& gpu = node.gpus.front();
   EXPECT_EQ(gpu.revision, 0xc1);
   EXPECT_EQ(gpu.firmware.at("vbios"), "115-D050PIL-100");
   EXPECT_EQ(gpu.bar_bytes, 8573157376);
   EXPECT_EQ(gpu.numa_node, -1);
   EXPECT_EQ(read_link_mode(device, "current"), (LinkMode{8, 16}));
-  EXPECT_THAT(differences(gpu, profile_of(gpu)), IsEmpty());
+  EXPECT_THAT(differences(gpu, profile_of(gpu, built_in_profiles())), IsEmpty());
   EXPECT_THAT(verdicts(audit_bars(node, root_.path())), IsEmpty());
   EXPECT_THAT(verdicts(audit_numa(node, root_.path())), IsEmpty());
 }
@@ -114,7 +117,7 @@ TEST_F(RealMachine, Vega64) {
 TEST_F(RealMachine, Mi300xInSpx) {
   mount(kNodes + "/4", dump("mi300x-spx-kfd"));
   const Inventory node = read();
-  ASSERT_EQ(NodeName::parse("mi300x").mismatch(node.gpus), std::nullopt);
+  ASSERT_EQ(NodeName::parse("mi300x", built_in_profiles()).mismatch(node.gpus), std::nullopt);
   EXPECT_EQ(node.gpus.front().compute_units, 304);
   EXPECT_EQ(node.gpus.front().compute_partition, "SPX");
   EXPECT_THAT(node.absent, IsEmpty());
@@ -137,7 +140,7 @@ TEST_F(RealMachine, Mi300xWith63Partitions) {
   EXPECT_EQ(audit.flaws[0].message,
             "GPU 63 at 0000:e5:00.7 is absent from KFD: it is partition 7 of the 8 that "
             "0000:e5:00.0 has in CPX");
-  EXPECT_NE(NodeName::parse("8xmi300x").mismatch(node.gpus), std::nullopt);
+  EXPECT_NE(NodeName::parse("8xmi300x", built_in_profiles()).mismatch(node.gpus), std::nullopt);
   expect_no_flaw(node);
 }
 

@@ -56,7 +56,7 @@ TEST(Partitions, AreNumberedAndCountedAsPartsOfPackages) {
   EXPECT_EQ(gpu.pci, node.pci(1, 3));
   EXPECT_EQ(gpu.partition, 3);
   EXPECT_EQ(gpu.package, node.pci(1));
-  EXPECT_EQ(NodeName::parse("2xmi300x").mismatch(seen.gpus), std::nullopt);
+  EXPECT_EQ(NodeName::parse("2xmi300x", built_in_profiles()).mismatch(seen.gpus), std::nullopt);
   EXPECT_THAT(verdicts(audit_partitions(seen)), IsEmpty());
 }
 
@@ -74,7 +74,7 @@ TEST(Partitions, ALostDeviceKeepsTheNumbersOfAll) {
   for (int partition = 0; partition < 8; ++partition) node.lose(0, partition);
   const Inventory seen = node.read();
   ASSERT_EQ(seen.absent.size(), 1);
-  EXPECT_STREQ(seen.absent[0].finding_kind(), "missing-gpu");
+  EXPECT_EQ(seen.absent[0].finding_kind().name, "missing-gpu");
   EXPECT_TRUE(seen.is_lost("7"));
   EXPECT_EQ(seen.gpus.front().index, 8);
 }
@@ -116,7 +116,7 @@ TEST(Identity, AGuestMayHaveAnyShareOfAGpu) {
   EXPECT_EQ(seen.gpus.at(0).sku, "mi300x");
   EXPECT_THAT(seen.absent, IsEmpty());
   const Gpu mi210 = MadeUpNode(1, {.device_id = 0x7410, .gib = 32}).read().gpus.at(0);
-  EXPECT_THAT(differences(mi210, *identify(mi210)), IsEmpty());
+  EXPECT_THAT(differences(mi210, *identify(mi210, built_in_profiles())), IsEmpty());
 }
 
 TEST(Identity, AnUnknownGpuIsMissedWhereItsLikeAreThere) {
@@ -126,8 +126,8 @@ TEST(Identity, AnUnknownGpuIsMissedWhereItsLikeAreThere) {
   const Inventory seen = node.read();
   EXPECT_TRUE(seen.gpus.at(0).derived_profile);
   ASSERT_EQ(seen.absent.size(), 2);
-  EXPECT_STREQ(seen.absent[0].finding_kind(), "missing-partition");
-  EXPECT_STREQ(seen.absent[1].finding_kind(), "missing-gpu");
+  EXPECT_EQ(seen.absent[0].finding_kind().name, "missing-partition");
+  EXPECT_EQ(seen.absent[1].finding_kind().name, "missing-gpu");
 }
 
 TEST(Identity, ADerivedProfileGivesAPartitionItsShare) {

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 std::vector<std::string> xgmi_verdicts(MadeUpNode& node) {
-  return verdicts(audit_xgmi(node.read(), node.path()));
+  return verdicts(audit_xgmi(node.read(), built_in_profiles(), node.path()));
 }
 
 std::vector<std::string> with_hives(const Card& card, const std::vector<uint64_t>& hives) {

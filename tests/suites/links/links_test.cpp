@@ -131,8 +131,14 @@ Gpu mi250_with(std::map<std::string, double> xgmi_gbs) {
           .xgmi_gbs = std::move(xgmi_gbs)};
 }
 
+Profile built_in_profile(const Gpu& gpu) { return profile_of(gpu, built_in_profiles()); }
+
+std::optional<Limit> host_limit(const Gpu& gpu) {
+  return host_link_limit(gpu, built_in_profile(gpu));
+}
+
 double peer_floor(const Gpu& from, Mover mover = Mover::kKernel, Ways ways = Ways::kOne) {
-  return peer_link_limit(from, kOtherGpu, mover, ways).value().fail_below;
+  return peer_link_limit(from, built_in_profile(from), kOtherGpu, mover, ways).value().fail_below;
 }
 
 TEST(LinkLimits, PublishedFloorsHoldOnlyForKernelsOnADirectLink) {
@@ -148,18 +154,18 @@ TEST(LinkLimits, PublishedFloorsHoldOnlyForKernelsOnADirectLink) {
 TEST(LinkLimits, PcieBetweenCpusOnlyWarns) {
   Gpu gpu = mi250_with({});
   EXPECT_EQ(peer_floor(gpu), 8);
-  EXPECT_FALSE(all_to_all_limit(gpu, {kOtherGpu}, Mover::kKernel));
+  EXPECT_FALSE(all_to_all_limit(gpu, built_in_profile(gpu), {kOtherGpu}, Mover::kKernel));
   gpu.numa_node = 1;
   EXPECT_EQ(peer_floor(gpu), 0);
 }
 
 TEST(LinkLimits, TheHostLinkIsPcieFabricOrNone) {
-  EXPECT_EQ(host_link_limit({.gfx = "gfx942", .pcie_gbs = 64}).value().fail_below, 32);
+  EXPECT_EQ(host_limit({.gfx = "gfx942", .pcie_gbs = 64}).value().fail_below, 32);
   Gpu on_fabric = mi250_with({{kHostEnd, 50}});
   on_fabric.pcie_gbs = 0;
-  EXPECT_EQ(host_link_limit(on_fabric).value().fail_below, 16);
-  EXPECT_FALSE(host_link_limit({.gfx = "gfx942", .device_id = 0x74a0, .pcie_gbs = 64}));
-  EXPECT_FALSE(host_link_limit({.gfx = "gfx900"}));
+  EXPECT_EQ(host_limit(on_fabric).value().fail_below, 16);
+  EXPECT_FALSE(host_limit({.gfx = "gfx942", .device_id = 0x74a0, .pcie_gbs = 64}));
+  EXPECT_FALSE(host_limit({.gfx = "gfx900"}));
 }
 
 TEST(FieldLinks, EightMi210AreTwoHivesOfFour) {

@@ -29,8 +29,8 @@ std::vector<std::string> faults_with(double rate, const Sensors& odd, const Sens
     record.windows.back().telemetry.add(sample);
   }
   std::vector<std::string> found;
-  for (const Finding& fault : record.faults())
-    found.push_back(fault.kind + " " + to_string(fault.severity));
+  for (const BurnFault& fault : record.faults())
+    found.push_back(std::string(fault.kind) + " " + to_string(fault.severity));
   return found;
 }
 

@@ -1,6 +1,7 @@
 // What is read from the control files, which changes are allowed, and how a busy clock is judged.
 #include <gmock/gmock.h>
 
+#include "core/profiles/architecture.hpp"
 #include "suites/power/busy_clock.hpp"
 #include "suites/wake/runtime_pm.hpp"
 #include "tests/support/fake_device.hpp"
@@ -51,7 +52,7 @@ TEST(ControlFiles, ACapOfZeroIsNoCap) {
 TEST(ControlFiles, LimitsVegaByItsLevelsAndLeavesOverdriveAlone) {
   const FakeDevice device;
   device.write("pp_dpm_sclk", kVegaTable);
-  const ControlFiles files(device.path(""), has_stepless_clock({.gfx = "gfx900"}));
+  const ControlFiles files(device.path(""), architecture_of("gfx900").has_stepless_clock);
   EXPECT_THAT(tried(Control::kEngineClock, files.read()),
               ElementsAre("level manual, engine clock up to 852 MHz",
                           "level manual, engine clock up to 1138 MHz"));

@@ -1,0 +1,81 @@
+#include "core/base/console_marks.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+namespace gpuqual {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kPlainForms[] = {
+    {"\t", " "}, {{"\0", 1}, ""}, {"\u00a0", " "}, {"\u2019", "'"}, {"\ufeff", ""}};
+
+bool is_plain_byte(char c) { return c >= ' ' && c <= '~'; }
+
+// The text starts with ESC.
+size_t escape_length(std::string_view text) {
+  const auto skip = [&](size_t at, char low, char high) {
+    while (at < text.size() && text[at] >= low && text[at] <= high) ++at;
+    return at;
+  };
+  if (text.starts_with("\x1b]")) {  // a title or a link, up to BEL or the next ESC
+    const size_t end = text.find_first_of("\a\x1b", 2);
+    return end == text.npos ? 2 : end + (text[end] == '\a' ? 1 : 0);
+  }
+  const size_t last = text.starts_with("\x1b[") ? skip(2, ' ', '?') : skip(1, ' ', '/');
+  return last < text.size() && is_plain_byte(text[last]) ? last + 1 : last;
+}
+
+// In `shape`, 0 stands for any digit.
+bool has_shape(std::string_view text, std::string_view shape) {
+  return text.size() >= shape.size() &&
+         std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char c) {
+           return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
+         });
+}
+
+}  // namespace
+
+bool is_plain(std::string_view text) {
+  uint8_t unusual = 0;  // no early exit, so that the loop is vectorised
+  for (const char c : text) unusual |= static_cast<uint8_t>(!is_plain_byte(c));
+  return unusual == 0;
+}
+
+void strip_decoration(std::string_view line, std::string& plain) {
+  plain.clear();
+  while (true) {
+    const size_t run = std::find_if_not(line.begin(), line.end(), is_plain_byte) - line.begin();
+    plain.append(line.substr(0, run));
+    line.remove_prefix(run);
+    if (line.empty()) return;
+    if (line[0] == '\x1b') {
+      line.remove_prefix(escape_length(line));
+      continue;
+    }
+    const auto* form = std::find_if(std::begin(kPlainForms), std::end(kPlainForms),
+                                    [&](const auto& each) { return line.starts_with(each.first); });
+    const bool known = form != std::end(kPlainForms);
+    plain.append(known ? form->second : line.substr(0, 1));
+    line.remove_prefix(known ? form->first.size() : 1);
+  }
+}
+
+std::string without_console_marks(std::string_view line) {
+  std::string plain;
+  for (size_t escape = 0; (escape = line.find('\x1b')) != line.npos;) {
+    plain += line.substr(0, escape);
+    line.remove_prefix(escape + escape_length(line.substr(escape)));
+  }
+  plain += line;
+  // As it stands in a pipeline's raw log, and as the browser shows it.
+  for (const std::string_view shape :
+       {"[0000-00-00T00:00:00.000Z]", "[0000-00-00T00:00:00Z]", "00:00:00.000", "00:00:00"}) {
+    const bool stands_apart =
+        plain.size() == shape.size() || (plain.size() > shape.size() && plain[shape.size()] == ' ');
+    if (stands_apart && has_shape(plain, shape)) return plain.erase(0, shape.size() + 1);
+  }
+  return plain;
+}
+
+}  // namespace gpuqual

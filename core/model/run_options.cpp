@@ -1,0 +1,80 @@
+#include "core/model/run_options.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <random>
+
+#include "core/base/enum_names.hpp"
+#include "core/base/text.hpp"
+
+namespace gpuqual {
+
+Level RunOptions::effective_level() const {
+  if (level) return *level;
+  if (duration) return Level::kSoak;
+  return filter.empty() ? Level::kQuick : Level::kStandard;
+}
+
+Seconds RunOptions::effective_duration() const {
+  return duration.value_or(level == Level::kSoak ? 1h : 0h);
+}
+
+std::vector<Xnack> RunOptions::modes() const {
+  return checks.xnack ? std::vector{*checks.xnack} : std::vector{Xnack::kOff, Xnack::kOn};
+}
+
+uint64_t fresh_seed() { return std::random_device()() % 1'000'000'000; }
+
+Seconds parse_timeout(const std::string& text) {
+  const Seconds timeout = parse_duration(text);
+  if (timeout < 1s)
+    throw std::invalid_argument("under a second, healthy steps would count as hangs");
+  return timeout;
+}
+
+std::filesystem::path parse_folder(const std::string& text) {
+  if (text.empty()) throw std::invalid_argument("the folder's name is empty");
+  return text;
+}
+
+std::vector<std::string> parse_gpu_list(const std::string& text) {
+  std::vector<std::string> names;
+  for (const std::string& item : split(text, ", ")) {
+    int first = 0;
+    int last = 0;
+    if (!RE2::FullMatch(item, R"((\d{1,3})-(\d{1,3}))", &first, &last) || last < first) {
+      names.push_back(item);
+      continue;
+    }
+    for (int index = first; index <= last; ++index) names.push_back(std::to_string(index));
+  }
+  // An unset shell variable must not quietly mean every GPU.
+  if (names.empty()) throw std::invalid_argument("the list is empty; write it like 0,2-3");
+  return names;
+}
+
+Level parse_level(const std::string& text) { return Json(text); }
+
+uint64_t parse_seed(const std::string& text) {
+  if (const auto seed = parse_number(text)) return *seed;
+  throw std::invalid_argument(fmt::format("'{}' is not a whole number from 0 to 2^64 - 1", text));
+}
+
+Seconds parse_burn(const std::string& text) {
+  const Seconds length = parse_duration(text);
+  if (length < kShortestBurn || length > kLongestBurn)
+    throw std::invalid_argument("a burn lasts from 1 s to 24 h");
+  return length;
+}
+
+std::optional<Xnack> parse_xnack(const std::string& text) {
+  constexpr std::array<std::optional<Xnack>, 3> kModes = {Xnack::kOn, Xnack::kOff, std::nullopt};
+  return kModes.at(index_of_name("mode", text, {"on", "off", "both"}));
+}
+
+GPUQUAL_ENUM_NAMES(Budget, "budget", "full", "small")
+GPUQUAL_JSON_FIELDS(CheckOptions, gpus, xnack, seed, budget, allow_power_control,
+                    allow_oversubscription, idle_seconds, burn_seconds)
+
+}  // namespace gpuqual

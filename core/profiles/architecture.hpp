@@ -1,0 +1,51 @@
+// What gpuqual knows of a GPU target. The facts are in architectures.toml.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuqual {
+
+// Who chooses the XNACK mode, after the driver's kfd_process_xnack_mode().
+enum class XnackChoice { kNone, kAtBoot, kByProcessButNotInGuests, kByProcess };
+
+// The shares of a peak below which a rate fails, and warns.
+struct PeakShares {
+  // Nobody promises a share of peak, so only a gross shortfall fails. AMD's published STREAM floors
+  // are 61% of peak or more, MI300A's excepted.
+  double fail = 0.5;
+  double warn = 0.6;
+};
+
+// The defaults promise nothing, and stand for a target that is not known.
+struct Architecture {
+  // Operations a clock and CU, by type: fp64, fp32, fp16, bf16, int8 or fp8.
+  std::map<std::string, int> vector_rates;
+  std::map<std::string, int> matrix_rates;
+  std::optional<int> fp64_rate_with_profile;  // where a chip is sold with two
+  int matrix_generation = 0;                  // of CDNA; 0 without such matrix cores
+  PeakShares matrix_shares;
+  int burn_vector_rounds = 2;
+  int burn_matrix_rounds = 0;
+
+  std::optional<int> memory_transfers_per_clock;
+  std::optional<double> copy_engine_gbs;  // the most that one is built for
+  bool has_infinity_cache = false;
+
+  XnackChoice xnack = XnackChoice::kNone;
+  std::vector<int> float_atomic_bits;  // the widths that have an instruction for adding
+  bool forwards_all_atomics = false;   // to the fabric, and stands in for those that PCIe lacks
+
+  bool counts_ecc = false;
+  bool retires_pages_by_rows = false;  // newer drivers tolerate as many as its spare rows hold
+  // On other GPUs, the file that sets this clock's range overclocks and sets voltages.
+  bool has_stepless_clock = false;
+  bool has_unrated_xgmi = false;  // the driver gives no link a rate, but a bridge joins every pair
+  bool shows_xgmi_link_states = false;
+};
+
+const Architecture& architecture_of(const std::string& target);
+
+}  // namespace gpuqual
