@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <deque>
 #include <stdexcept>
-#include <string>
 
 namespace gpuqual::diagnosis {
 namespace {

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "core/base/console_marks.hpp"
-#include "core/model/finding.hpp"
 #include "diagnosis/line_matcher.hpp"
 #include "diagnosis/sightings.hpp"
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
 #include "core/model/finding.hpp"
 #include "diagnosis/line_matcher.hpp"

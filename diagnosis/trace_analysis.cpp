@@ -7,7 +7,6 @@
 #include <queue>
 
 #include "core/base/text.hpp"
-#include "core/model/finding.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {

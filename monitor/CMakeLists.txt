@@ -3,8 +3,7 @@ gpuqual_sources(sources client/*.cpp)
 add_library(monitor_client STATIC ${sources})
 target_link_libraries(monitor_client PUBLIC core_node)
 
-gpuqual_sources(sources server/*.cpp sources/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/server/main\\.cpp$")
+gpuqual_sources(sources sources/*.cpp)
 add_library(monitor STATIC ${sources})
 target_link_libraries(monitor PUBLIC monitor_client PRIVATE gpuqual::smi)
 

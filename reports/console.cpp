@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
 #include "reports/formats.hpp"
 

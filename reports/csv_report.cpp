@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/clock.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utc.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
 
@@ -54,7 +54,7 @@ class TelemetryRows {
   }
 
   void write_row(const Sample& sample, double time) {
-    const Gpu* gpu = run_.find_gpu(sample.gpu);
+    const Gpu* gpu = run_.node.find(sample.gpu);
     const Case running = running_on(sample.gpu);
     std::string line =
         fmt::format("{:.3f},{},{},{},{},{},{}", time, started_ ? utc_text(*started_ + time) : "",

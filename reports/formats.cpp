@@ -6,7 +6,6 @@
 
 #include "core/base/files.hpp"
 #include "core/base/spelling.hpp"
-#include "core/base/text.hpp"
 #include "core/judge/compare/digest_file.hpp"
 #include "reports/timeline.hpp"
 

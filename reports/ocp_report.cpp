@@ -4,10 +4,9 @@
 
 #include <cmath>
 
+#include "core/base/clock.hpp"
 #include "core/base/json.hpp"
-#include "core/base/text.hpp"
-#include "core/base/utc.hpp"
-#include "core/model/sensor_units.hpp"
+#include "core/model/telemetry.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
 
@@ -107,10 +106,8 @@ class OcpWriter {
   void write_findings() {
     start_step("Findings", run_.seconds);
     for (const Finding& finding : run_.findings) {
-      std::optional<int> gpu;
-      for (const Gpu& known : run_.node.gpus) {
-        if (known.pci == finding.pci) gpu = known.index;
-      }
+      const Gpu* known = run_.node.at(finding.pci);
+      const auto gpu = known != nullptr ? std::optional(known->index) : std::nullopt;
       const std::string message = fmt::format("{}: {}\nNext: {}", finding.pci.value_or("node"),
                                               finding.message, finding.advice);
       if (finding.severity == Severity::kFail) {
@@ -177,7 +174,7 @@ class OcpWriter {
   }
 
   Json on_gpu(std::optional<int> gpu, Json artifact) const {
-    if (gpu && run_.find_gpu(*gpu) != nullptr) artifact["hardwareInfoId"] = ocp_hardware_id(*gpu);
+    if (gpu && run_.node.find(*gpu) != nullptr) artifact["hardwareInfoId"] = ocp_hardware_id(*gpu);
     return artifact;
   }
 

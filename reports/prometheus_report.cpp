@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "core/base/clock.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utc.hpp"
 #include "core/judge/outcomes.hpp"
-#include "core/model/sensor_units.hpp"
+#include "core/model/telemetry.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
 

@@ -66,10 +66,8 @@ std::string not_covered(const Run& run) {
 }
 
 std::string finding_text(const Run& run, const Finding& finding) {
-  std::string where = finding.pci ? " at " + *finding.pci : "";
-  for (const Gpu& gpu : run.node.gpus) {
-    if (gpu.pci == finding.pci) where = fmt::format(" on GPU {} ({})", gpu.index, gpu.pci);
-  }
+  std::string where;
+  if (finding.pci) where = (run.node.at(finding.pci) ? " on " : " at ") + gpu_at(run, *finding.pci);
   std::string text =
       fmt::format("\n{} {}{}\n  {}\n  Next: {}\n", upper_case(to_string(finding.severity)),
                   finding.kind, where, join(split(finding.message, "\n"), "\n  "), finding.advice);

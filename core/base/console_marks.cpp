@@ -1,5 +1,7 @@
 #include "core/base/console_marks.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -24,14 +26,6 @@ size_t escape_length(std::string_view text) {
   }
   const size_t last = text.starts_with("\x1b[") ? skip(2, ' ', '?') : skip(1, ' ', '/');
   return last < text.size() && is_plain_byte(text[last]) ? last + 1 : last;
-}
-
-// In `shape`, 0 stands for any digit.
-bool has_shape(std::string_view text, std::string_view shape) {
-  return text.size() >= shape.size() &&
-         std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char c) {
-           return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
-         });
 }
 
 }  // namespace
@@ -69,12 +63,10 @@ std::string without_console_marks(std::string_view line) {
   }
   plain += line;
   // As it stands in a pipeline's raw log, and as the browser shows it.
-  for (const std::string_view shape :
-       {"[0000-00-00T00:00:00.000Z]", "[0000-00-00T00:00:00Z]", "00:00:00.000", "00:00:00"}) {
-    const bool stands_apart =
-        plain.size() == shape.size() || (plain.size() > shape.size() && plain[shape.size()] == ' ');
-    if (stands_apart && has_shape(plain, shape)) return plain.erase(0, shape.size() + 1);
-  }
+  static const RE2 kTime(
+      R"(^(\[\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{3})?Z\]|\d\d:\d\d:\d\d(\.\d{3})?)( |$))",
+      RE2::Latin1);
+  RE2::Replace(&plain, kTime, "");
   return plain;
 }
 

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
 
 namespace gpuqual {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/base/json.hpp"
 
@@ -59,6 +60,11 @@ std::string join_at_most(const std::vector<std::string>& parts, size_t limit) {
 
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string figure_text(double value) {
+  const bool whole = std::abs(value) >= 1000 && std::abs(value) < 1e12;
+  return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
 // The JSON library already knows how to mend broken UTF-8.

@@ -35,6 +35,9 @@ std::string join_at_most(const std::vector<std::string>& parts, size_t limit);
 // "1 check", "2 checks"
 std::string counted(size_t count, std::string_view noun);
 
+// "402.1", "1638"
+std::string figure_text(double value);
+
 constexpr std::string_view kReplacementCharacter = "\ufffd";
 
 // A byte that is not UTF-8 becomes the replacement character.
@@ -51,5 +54,18 @@ std::string shell_command(const std::vector<std::string>& words);
 std::optional<uint64_t> parse_number(std::string_view text);
 // For counts and sizes, which are signed: none if the number would turn negative, and so look low.
 std::optional<int64_t> parse_count(std::string_view text);
+
+// As much of its start as fits in `bytes`.
+inline std::string_view whole_characters(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return text;
+  // No character has more than three bytes after its first; a longer run of them is damage.
+  for (int back = 0; back < 3 && bytes > 0 && (text[bytes] & 0xc0) == 0x80; ++back) --bytes;
+  return text.substr(0, bytes);
+}
+
+// The same, with a mark if something is cut off.
+inline std::string clipped(std::string_view text, size_t bytes) {
+  return std::string(whole_characters(text, bytes)) + (text.size() > bytes ? "…" : "");
+}
 
 }  // namespace gpuqual

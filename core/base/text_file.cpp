@@ -26,19 +26,12 @@ std::string first_bytes_of(const std::string& path) {
   return bytes;
 }
 
-std::string with_plain_newlines(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") plain += text[i] == '\r' ? '\n' : text[i];
-  }
-  return plain;
-}
-
 // People copy these files out of a build's log.
-std::string without_marks_on_lines(std::string_view text) {
+std::string as_plain_lines(std::string_view text) {
   std::string plain;
-  for (size_t end = 0; (end = text.find('\n')) != text.npos; text.remove_prefix(end + 1)) {
+  for (size_t end = 0; (end = text.find_first_of("\r\n")) != text.npos;) {
     plain += without_console_marks(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
   }
   return plain + without_console_marks(text);
 }
@@ -57,7 +50,7 @@ TextFile read_text_file(const std::string& path) {
     throw std::runtime_error(
         path + " is not a text file in UTF-8, nor one in UTF-16 or UTF-32 with a byte-order mark");
   }
-  text = without_marks_on_lines(with_plain_newlines(text));
+  text = as_plain_lines(text);
   // A copy that failed must not pass for a site without limits.
   if (trimmed(text).empty()) throw std::runtime_error(path + " is empty");
   return {std::filesystem::absolute(path), text};

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
+#include "core/base/json.hpp"
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 
@@ -71,6 +73,12 @@ Table Table::parse(const TextFile& file) {
     throw std::runtime_error(fmt::format("{}:{}: this is not valid TOML: {}", file.path,
                                          error.source().begin.line, error.description()));
   }
+}
+
+Json Table::as_json() const {
+  std::ostringstream text;
+  text << toml::json_formatter(*table_);
+  return Json::parse(text.str());
 }
 
 std::vector<std::string> Table::keys() const {

@@ -26,6 +26,9 @@ class Table {
   // Letter case counts only within quotes.
   static Table parse(const TextFile& file);
 
+  // For a built-in table, which needs no errors that name a line.
+  Json as_json() const;
+
   std::vector<std::string> keys() const;
   bool has(const std::string& key) const { return table_->contains(key); }
   void allow_only(const std::vector<std::string>& known) const;

@@ -3,7 +3,7 @@
 
 #include "core/judge/limits.hpp"
 #include "core/judge/site/site.hpp"
-#include "core/model/finding_kind.hpp"
+#include "core/model/finding.hpp"
 
 namespace gpuqual {
 

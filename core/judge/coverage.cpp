@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/base/text.hpp"
 #include "core/judge/outcomes.hpp"
 
 namespace gpuqual {

@@ -53,10 +53,8 @@ const Result* result_behind(const Run& run, const Finding& finding) {
 }
 
 std::string gpu_at(const Run& run, const std::string& pci) {
-  for (const Gpu& gpu : run.node.gpus) {
-    if (gpu.pci == pci) return fmt::format("GPU {} ({})", gpu.index, gpu.pci);
-  }
-  return pci;
+  const Gpu* gpu = run.node.at(pci);
+  return gpu == nullptr ? pci : fmt::format("GPU {} ({})", gpu->index, pci);
 }
 
 std::string name_gpus(std::vector<int> indices) {

@@ -133,12 +133,6 @@ size_t Run::count(Status status) const {
                        [&](const Result& result) { return result.status == status; });
 }
 
-const Gpu* Run::find_gpu(int index) const {
-  const auto found = std::find_if(node.gpus.begin(), node.gpus.end(),
-                                  [&](const Gpu& gpu) { return gpu.index == index; });
-  return found == node.gpus.end() ? nullptr : &*found;
-}
-
 Run run_from(const Replay& replay) {
   Run run;
   replay([&](const Event& event) { run.apply(event); });

@@ -37,7 +37,6 @@ class Run {
   Status judged(Status status) const;
   Severity judged(Severity severity, Category category) const;
 
-  const Gpu* find_gpu(int index) const;
   // The index of the latest result of this case; results.size() if it has none.
   size_t latest(const Case& which) const;
   size_t count(Status status) const;

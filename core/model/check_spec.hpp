@@ -1,9 +1,12 @@
 // What a check declares about itself, so that the supervisor can plan it without running it.
 #pragma once
 
+#include <fnmatch.h>
+
+#include <string>
 #include <vector>
 
-#include "core/model/finding_kind.hpp"
+#include "core/model/finding.hpp"
 #include "core/model/result.hpp"
 
 namespace gpuqual {
@@ -24,7 +27,7 @@ enum class Runtime {
 struct CheckSpec {
   std::string purpose;
   Level level = Level::kQuick;
-  FindingKind finding;  // what a failure is reported as, unless the check names another kind
+  FindingKind finding = kind::kWrongResult;  // of a failure, unless the check names another
   Scope scope = Scope::kGpu;
   Runtime runtime = Runtime::kStarted;
   std::optional<Xnack> only_xnack;
@@ -57,6 +60,19 @@ struct BuildDescription {
 std::optional<std::string> why_no_code(const Gpu& gpu, const std::vector<std::string>& gpu_targets);
 
 GPUQUAL_DECLARE_ENUM(Scope);
+// People name checks and measurements by such patterns. Letter case does not count.
+inline bool glob_matches(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+}
+
+// "Copy", of Copy.Pinned.
+inline std::string suite_of(const std::string& check) { return check.substr(0, check.find('.')); }
+
+// A suite's name stands for all its checks.
+inline bool names_check(const std::string& pattern, const std::string& check) {
+  return glob_matches(pattern, check) || glob_matches(pattern + ".*", check);
+}
+
 GPUQUAL_DECLARE_ENUM(Runtime);
 GPUQUAL_DECLARE_JSON(CheckSpec);
 GPUQUAL_DECLARE_JSON(BuildDescription);

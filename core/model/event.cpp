@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <utility>
+#include <algorithm>
 
 #include "core/base/enum_names.hpp"
 
@@ -44,6 +44,16 @@ void from_json(const Json& json, Event& object) {
   }
   std::visit([&](auto& body) { from_json(json, body); }, object.body);
   read_field(json, "time", object.time);
+}
+
+const Gpu* NodeSeen::find(int index) const {
+  const auto found = std::ranges::find(gpus, index, &Gpu::index);
+  return found == gpus.end() ? nullptr : &*found;
+}
+
+const Gpu* NodeSeen::at(const std::optional<std::string>& pci) const {
+  const auto found = pci ? std::ranges::find(gpus, *pci, &Gpu::pci) : gpus.end();
+  return found == gpus.end() ? nullptr : &*found;
 }
 
 std::string rehearsal_notice(const std::string& virtual_node) {

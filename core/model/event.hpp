@@ -33,6 +33,10 @@ struct NodeSeen {
   std::vector<Gpu> gpus;
   TextMap amdgpu_parameters;
   std::optional<std::string> kernel_command_line;  // none if it could not be read
+
+  // Null if there is no such GPU.
+  const Gpu* find(int index) const;
+  const Gpu* at(const std::optional<std::string>& pci) const;
 };
 
 struct VersionsSeen {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/model/finding_kind.hpp"
+#include "core/model/finding.hpp"
 #include "core/model/gpu.hpp"
 
 namespace gpuqual {

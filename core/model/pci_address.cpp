@@ -3,29 +3,22 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+#include <charconv>
+
 namespace gpuqual {
 namespace {
 
 constexpr std::string_view kFullForm = "0000:00:00.0";
 
-// -1 for any other character.
-int hex_value(char c) {
-  if (c >= '0' && c <= '9') return c - '0';
-  const int lower = c | 0x20;
-  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
-bool is_hex_digit(char c) { return hex_value(c) >= 0; }
+bool is_hex_digit(char c) { return std::isxdigit(static_cast<unsigned char>(c)) != 0; }
 
 // Takes a hexadecimal number off the front of the text.
 bool take_hex(std::string_view& text, uint32_t& value) {
   text.remove_prefix(text.starts_with("0x") ? 2 : 0);
-  size_t digits = 0;
-  for (value = 0; digits < text.size() && is_hex_digit(text[digits]); ++digits) {
-    value = value << 4 | hex_value(text[digits]);
-  }
-  text.remove_prefix(digits);
-  return digits > 0 && digits <= 8;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  text.remove_prefix(end - text.data());
+  return error == std::errc();
 }
 
 bool take_field(std::string_view& text, char separator, uint32_t& value) {

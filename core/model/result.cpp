@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"
 
@@ -20,10 +18,8 @@ std::string attributed(const Case& which, const std::string& message) {
 }
 
 std::string describe(const Measurement& measurement) {
-  const double value = measurement.value;
-  const std::string number =
-      std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
-  return measurement.name + " " + number + (measurement.unit.empty() ? "" : " ") + measurement.unit;
+  return measurement.name + " " + figure_text(measurement.value) +
+         (measurement.unit.empty() ? "" : " ") + measurement.unit;
 }
 
 std::optional<Better> Measurement::better() const {

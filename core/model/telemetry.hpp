@@ -1,9 +1,12 @@
 // Sensor readings. A sensor that is missing or unreadable is absent, never zero.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "core/base/json_fwd.hpp"
 
@@ -48,6 +51,20 @@ struct TelemetrySummary {
 
   void add(const Sample& sample);
 };
+
+struct SensorName {
+  std::string_view quantity;  // "sclk" of "sclk_mhz"
+  std::string_view unit;      // as a measurement would have it; empty for a flag or a count
+};
+
+inline SensorName parse_sensor_name(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kEndings = {
+      {{"_mhz", "MHz"}, {"_w", "W"}, {"_c", "C"}, {"_percent", "%"}}};
+  for (const auto& [ending, unit] : kEndings) {
+    if (name.ends_with(ending)) return {name.substr(0, name.size() - ending.size()), unit};
+  }
+  return {name, ""};
+}
 
 GPUQUAL_DECLARE_ENUM(SleepState);
 GPUQUAL_DECLARE_JSON(Sample);

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/base/text.hpp"
-
 namespace gpuqual {
 namespace {
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
+#include <utility>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
@@ -112,5 +114,19 @@ int64_t driver_vram_allowance(const Gpu& gpu) {
 }
 
 GPUQUAL_JSON_FIELDS(OwnerlessVram, bytes, why_unknown)
+
+OwnerlessVram await_vram_release(const std::function<OwnerlessVram()>& read, int64_t allowed,
+                                 Seconds patience) {
+  constexpr Seconds kLongestWait = 15s;
+  const auto began = Clock::now();
+  auto last_fall = began;
+  OwnerlessVram now = read();
+  while (now.bytes > allowed && since(last_fall) < patience && since(began) < kLongestWait) {
+    std::this_thread::sleep_for(50ms);
+    const OwnerlessVram before = std::exchange(now, read());
+    if (now.bytes < before.bytes) last_fall = Clock::now();
+  }
+  return now;
+}
 
 }  // namespace gpuqual

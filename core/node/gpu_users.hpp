@@ -1,6 +1,9 @@
 // Who uses a GPU, and its memory. KFD lists every process of the host, also inside a container.
 #pragma once
 
+#include <functional>
+
+#include "core/base/clock.hpp"
 #include "core/model/gpu.hpp"
 #include "core/node/sysfs.hpp"
 
@@ -32,6 +35,13 @@ OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
 
 // The most that the driver is expected to keep for itself.
 int64_t driver_vram_allowance(const Gpu& gpu);
+
+// The driver wipes the memory of a process that has ended, and counts it as used until then.
+constexpr Seconds kTimeToWipe = 3s;
+
+// Reads until the figure is unknown or at most `allowed`, or has not fallen for `patience`.
+OwnerlessVram await_vram_release(const std::function<OwnerlessVram()>& read, int64_t allowed,
+                                 Seconds patience = kTimeToWipe);
 
 GPUQUAL_DECLARE_JSON(OwnerlessVram);
 

@@ -7,7 +7,6 @@
 
 #include "core/base/text.hpp"
 #include "core/model/pci_address.hpp"
-#include "core/node/pcie.hpp"
 
 namespace gpuqual {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/model/pci_address.hpp"
-#include "core/node/pcie.hpp"
 
 namespace gpuqual {
 

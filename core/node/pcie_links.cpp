@@ -1,9 +1,6 @@
 #include "core/node/pcie_links.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-
-#include "core/base/text.hpp"
 
 namespace gpuqual {
 namespace {

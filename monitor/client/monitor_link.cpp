@@ -4,8 +4,7 @@
 
 #include <utility>
 
-#include "core/base/clipped.hpp"
-#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual {
 namespace {
@@ -139,5 +138,11 @@ Json MonitorLink::await_value(std::optional<int> gpu, const MonitorRequest& requ
 Inventory MonitorLink::inventory(const Profiles& profiles) {
   return call(std::nullopt, request::ReadInventory{.profiles = profiles}, 30s);
 }
+
+QuietWatch::QuietWatch(MonitorLink& monitor, const Gpu& gpu) : monitor_(monitor), gpu_(gpu.index) {
+  monitor_.call(gpu_, request::SetQuiet{.quiet = true});
+}
+
+QuietWatch::~QuietWatch() { monitor_.post(gpu_, request::SetQuiet{.quiet = false}); }
 
 }  // namespace gpuqual

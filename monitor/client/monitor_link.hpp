@@ -105,4 +105,18 @@ class MonitorLink {
   std::set<int> lost_leases_;
 };
 
+// Keeps the run's telemetry from waking a GPU. While it exists, no sensor of the GPU is read unless
+// the check asks for one.
+class QuietWatch {
+ public:
+  QuietWatch(MonitorLink& monitor, const Gpu& gpu);
+  ~QuietWatch();
+  QuietWatch(const QuietWatch&) = delete;
+  QuietWatch& operator=(const QuietWatch&) = delete;
+
+ private:
+  MonitorLink& monitor_;
+  int gpu_;
+};
+
 }  // namespace gpuqual

@@ -4,37 +4,139 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <mutex>
+#include <thread>
 
-#include "monitor/client/protocol.hpp"
-#include "monitor/server/replies.hpp"
+#include "core/node/metrics_table.hpp"
+#include "monitor/client/monitor_link.hpp"
 #include "monitor/sources/sensors.hpp"
 
 namespace gpuqual::monitor {
 
+class Replies {
+ public:
+  explicit Replies(LineStream& channel) : channel_(channel) {}
+
+  // Sends what `answer` returns, or else what it throws.
+  template <class Answer>
+  void send(int64_t id, const Answer& answer) {
+    Json reply{{"id", id}};
+    try {
+      reply["value"] = answer();
+    } catch (const std::exception& error) {
+      reply["error"] = error.what();
+    }
+    const std::lock_guard lock(mutex_);
+    channel_.write_line(dump(reply));
+  }
+
+ private:
+  LineStream& channel_;
+  std::mutex mutex_;
+};
+
 // It must last as long as the process.
 class GpuServer {
  public:
-  GpuServer(Gpu gpu, const Inventory& node, const Sensors& sensors, Replies& replies);
+  GpuServer(Gpu gpu, const Inventory& node, const Sensors& sensors, Replies& replies)
+      : gpu_(std::move(gpu)), node_(node), sensors_(sensors), replies_(replies) {
+    std::thread([this] { serve(); }).detach();
+  }
 
-  void post(RequestLine line);
+  void post(RequestLine line) {
+    const std::lock_guard lock(mutex_);
+    // The supervisor has reported the hang by now, and each check need not wait to find it anew.
+    if (std::holds_alternative<request::ReadCounters>(line.request) && serving_since_ &&
+        since(*serving_since_) >= kMonitorPatience) {
+      return replies_.send(line.id, []() -> Json {
+        throw std::runtime_error("the counters are unknown: the GPU's driver does not answer");
+      });
+    }
+    requests_.push_back(std::move(line));
+    posted_.notify_one();
+  }
+
   bool has_taken_power() const { return has_lease_; }
 
  private:
-  [[noreturn]] void serve();
-
   TextMap answer(request::ReadVersions) const { return sensors_.versions(); }
   Sample answer(request::ReadSensors) const { return sensors_.sample(gpu_); }
-  Sample answer(request::WatchSensors) const;
-  std::nullptr_t answer(request::SetQuiet set);
-  ErrorCounts answer(request::ReadCounters) const;
+  Sample answer(request::WatchSensors) const {
+    return quiet_ ? Sensors::sample_quietly(gpu_) : sensors_.sample(gpu_);
+  }
+
+  std::nullptr_t answer(request::SetQuiet set) {
+    quiet_ = set.quiet;
+    return nullptr;
+  }
+
+  ErrorCounts answer(request::ReadCounters) const {
+    ErrorCounts counters = read_aer_counters(gpu_);
+    if (!quiet_) counters.merge(sensors_.counters(gpu_));
+    return counters;
+  }
+
   OwnerlessVram answer(request::ReadOwnerlessVram) const {
     return read_ownerless_vram(gpu_, node_.gpus);
   }
-  std::optional<int> answer(request::CountXgmiLinks) const;
+  std::optional<int> answer(request::CountXgmiLinks) const {
+    return xgmi_links_up(read_metrics_table(gpu_));
+  }
+
   PowerControls answer(request::ReadControls) const { return sensors_.controls(gpu_); }
-  PowerControls answer(request::TakePower);
-  PowerChange answer(const request::SetPower& set) const;
-  std::optional<std::string> answer(request::ReleasePower);
+  PowerControls answer(request::TakePower) {
+    if (!gpu_.is_amd()) throw std::invalid_argument("only AMD GPUs have their power controlled");
+    answer(request::ReleasePower());
+    lease_ = std::make_unique<PowerLease>(gpu_);
+    has_lease_ = true;
+    return lease_->original();
+  }
+
+  PowerChange answer(const request::SetPower& set) const {
+    if (!lease_) throw std::invalid_argument("the original power settings are not saved");
+    try {
+      return {.read_back = lease_->apply(set.wanted)};
+    } catch (const SettingRefused& refusal) {
+      return {.problem = refusal.what(), .refused = true};
+    } catch (const std::system_error& error) {
+      const int number = error.code().value();
+      if (number != EACCES && number != EPERM && number != EROFS) return {.problem = error.what()};
+      throw std::runtime_error(std::string("power control needs root and a writable /sys: ") +
+                               error.what());
+    }
+  }
+
+  std::optional<std::string> answer(request::ReleasePower) {
+    std::optional<std::string> failure;
+    try {
+      if (lease_) lease_->restore();
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+    lease_.reset();  // also after a failure, so that `gpuqual restore` can try again
+    has_lease_ = false;
+    return failure;
+  }
+
+  [[noreturn]] void serve() {
+    const auto answer_as_json = [this]<class Request>(const Request& request) -> Json {
+      if constexpr (requires { this->answer(request); }) {
+        return static_cast<typename Request::Reply>(this->answer(request));
+      } else {
+        throw std::invalid_argument(std::string(name_of(request)) + " is not asked of a GPU");
+      }
+    };
+    while (true) {
+      std::unique_lock lock(mutex_);
+      serving_since_.reset();
+      posted_.wait(lock, [this] { return !requests_.empty(); });
+      const RequestLine line = std::move(requests_.front());
+      requests_.pop_front();
+      serving_since_ = Clock::now();
+      lock.unlock();
+      replies_.send(line.id, [&] { return std::visit(answer_as_json, line.request); });
+    }
+  }
 
   const Gpu gpu_;
   const Inventory& node_;

@@ -7,7 +7,6 @@
 #include <iostream>
 #include <thread>
 
-#include "monitor/client/monitor_link.hpp"
 #include "monitor/server/gpu_server.hpp"
 
 namespace gpuqual::monitor {

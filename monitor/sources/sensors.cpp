@@ -1,6 +1,5 @@
 #include "monitor/sources/sensors.hpp"
 
-#include "core/node/power/clock_thresholds.hpp"
 #include "core/node/sysfs.hpp"
 
 namespace gpuqual::monitor {

@@ -1,10 +1,60 @@
-// A GPU's readings, each from the first source that has it.
+// Where the monitor gets its readings: each from the first source that has it. Any call can block
+// for ever.
 #pragma once
 
+#include <memory>
+
+#include "core/model/inventory.hpp"
 #include "core/model/telemetry.hpp"
-#include "monitor/sources/sensor_source.hpp"
+#include "core/node/error_counters.hpp"
+#include "core/node/power/settings.hpp"
+#include "core/node/power/throttle.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual::monitor {
+
+// In MHz, W, degrees Celsius and percent.
+enum class Quantity {
+  kEngineLevel,  // the clock level that is in force
+  kEngineClock,  // as measured
+  kMemoryClock,
+  kPower,
+  kBusy,
+  kEdgeTemperature,
+  kJunctionTemperature,
+  kMemoryTemperature,
+  kCriticalJunctionTemperature,
+  kCriticalMemoryTemperature,
+};
+
+using Reading = std::optional<double>;
+
+inline Reading scaled(Reading value, double scale) {
+  return value ? Reading(*value * scale) : value;
+}
+
+// A source gives none for what it cannot tell, and the next is asked. Each GPU has a thread that
+// calls it. It throws if its library fails as a whole.
+class SensorSource {
+ public:
+  virtual ~SensorSource() = default;
+
+  // Those that are known only once its library is started.
+  virtual TextMap versions() { return {}; }
+  virtual std::optional<Inventory> inventory(const Profiles& /*profiles*/) { return {}; }
+  virtual Reading read(const Gpu& gpu, Quantity quantity) = 0;
+  virtual std::optional<Throttle> throttle(const Gpu& /*gpu*/) { return {}; }
+  // Those that the GPU itself keeps, such as umc.correctable.
+  virtual std::optional<ErrorCounts> counters(const Gpu& /*gpu*/) { return {}; }
+  virtual std::optional<PowerControls> controls(const Gpu& /*gpu*/) { return {}; }
+};
+
+using SensorSources = std::vector<std::shared_ptr<SensorSource>>;
+
+// Those of this build's platform, in the order in which they are asked.
+SensorSources platform_sources();
+// amdgpu's own files, which an AMD build asks last.
+std::shared_ptr<SensorSource> sysfs_source();
 
 class Sensors {
  public:

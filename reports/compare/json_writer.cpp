@@ -8,7 +8,7 @@ namespace gpuqual {
 namespace {
 
 Json json_of(RunPart part) {
-  const Gpu* gpu = part.run->find_gpu(part.gpu);
+  const Gpu* gpu = part.run->node.find(part.gpu);
   return {{"host", part.run->start.host},
           {"folder", part.run->folder.string()},
           {"gpu", part.gpu == kWholeNode ? Json() : Json(part.gpu)},

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/wording.hpp"
 #include "reports/compare/writers.hpp"

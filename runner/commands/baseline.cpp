@@ -11,7 +11,6 @@
 #include "core/judge/compare/run_folders.hpp"
 #include "core/model/run_options.hpp"
 #include "reports/baseline_text.hpp"
-#include "reports/formats.hpp"
 #include "runner/command_line/command.hpp"
 
 namespace gpuqual::cli {

@@ -1,7 +1,6 @@
 // `gpuqual run`: finds the node, plans, supervises, and writes the reports.
 #include "core/judge/run.hpp"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

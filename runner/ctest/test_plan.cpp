@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/model/globs.hpp"
-
 namespace gpuqual::ctest {
 namespace {
 

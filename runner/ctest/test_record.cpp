@@ -2,7 +2,6 @@
 
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
-#include "core/judge/run.hpp"
 #include "runner/ctest/ctest.hpp"
 
 namespace gpuqual::ctest {

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <sstream>
 
 #include "core/base/child.hpp"
 #include "core/base/files.hpp"
@@ -59,21 +57,15 @@ void append_words(Arguments& words, const Arguments& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-std::string contents_of(const std::filesystem::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
-
 // So that a folder which is up to date can be listed by a user who may not write to it.
 void update_file(const std::filesystem::path& file, const std::string& text) {
-  if (contents_of(file) != text) write_whole(file, [&](std::ostream& out) { out << text; });
+  if (read_text(file) != trimmed(text)) write_whole(file, [&](std::ostream& out) { out << text; });
 }
 
 void claim_folder(const std::filesystem::path& folder) {
   create_folder(folder);
   if (!std::filesystem::is_empty(folder) &&
-      !contents_of(folder / kEntryFile).starts_with(kSignature)) {
+      !read_text(folder / kEntryFile).value_or("").starts_with(kSignature)) {
     throw std::invalid_argument(
         fmt::format("{} holds other files; name a new or empty folder", folder.string()));
   }

@@ -26,4 +26,11 @@ struct FleetResult {
 void write_fleet_text(const FleetResult& result, std::ostream& out);
 void write_fleet_json(const FleetResult& result, std::ostream& out);
 
+// What stands out among the runs that ended is for a person to look at, and drains nothing.
+// Points into `runs`, from which it drops the virtual ones if there are real ones.
+RunComparison compare_whole_runs(std::vector<RunDigest>& runs);
+
+// A line for each. It leaves out the nodes that failed, which have their own.
+std::vector<std::string> describe_standouts(const RunComparison& comparison);
+
 }  // namespace gpuqual::fleet

@@ -1,11 +1,8 @@
 // The fleet's result for people: the worst stands last, then the commands and the verdict.
 #include <fmt/core.h>
 
-#include <array>
-
 #include "core/base/text.hpp"
 #include "runner/fleet/fleet_result.hpp"
-#include "runner/fleet/standouts.hpp"
 
 namespace gpuqual::fleet {
 namespace {

@@ -10,7 +10,6 @@
 #include "runner/fleet/campaign.hpp"
 #include "runner/fleet/drain.hpp"
 #include "runner/fleet/fleet_result.hpp"
-#include "runner/fleet/standouts.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {

@@ -4,7 +4,7 @@
 
 #include "core/base/child.hpp"
 #include "core/base/text.hpp"
-#include "core/model/globs.hpp"
+#include "core/model/check_spec.hpp"
 #include "core/profiles/profile.hpp"
 #include "runner/manual/manual.hpp"
 #include "runner/supervisor/selection.hpp"

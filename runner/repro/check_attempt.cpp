@@ -1,5 +1,4 @@
 // One trial of a check.
-#include <fmt/core.h>
 
 #include <csignal>
 #include <iostream>

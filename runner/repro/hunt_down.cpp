@@ -1,7 +1,6 @@
 // Runs the trials that the search asks for, and says what they show.
 #include <fmt/core.h>
 
-#include <fstream>
 #include <iostream>
 
 #include "core/base/files.hpp"

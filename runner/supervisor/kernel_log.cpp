@@ -10,7 +10,6 @@
 
 #include "core/base/text.hpp"
 #include "core/model/pci_address.hpp"
-#include "core/node/pcie.hpp"
 #include "diagnosis/log_scanner.hpp"
 
 namespace gpuqual {

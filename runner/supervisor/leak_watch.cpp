@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/base/json.hpp"
-#include "core/node/vram_release.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual {

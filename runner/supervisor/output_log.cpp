@@ -1,6 +1,6 @@
 #include "runner/supervisor/output_log.hpp"
 
-#include "core/base/clipped.hpp"
+#include "core/base/text.hpp"
 
 namespace gpuqual {
 

@@ -85,7 +85,7 @@ std::string RasWatch::what_is_running() const {
   std::vector<std::string> checks;
   for (const Run::InFlight& running : run.in_flight) {
     const Result& check = running.result;
-    if (check.gpu && run.find_gpu(*check.gpu)->device_pci() != gpu_.device_pci()) continue;
+    if (check.gpu && run.node.find(*check.gpu)->device_pci() != gpu_.device_pci()) continue;
     checks.push_back(fmt::format("{} ({})", check.check, place_of(check)));
   }
   return checks.empty() ? "between checks" : "during " + join_at_most(checks, 2);

@@ -7,7 +7,6 @@
 #include "core/base/child.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/model/globs.hpp"
 
 namespace gpuqual {
 

@@ -171,7 +171,7 @@ void rank_round(const std::vector<Phase>& plan, RunContext& context) {
             ? planned_spec(laggard.which.check, plan).finding_of_speed(kind::kBehindSiblings)
             : kind::kXnackSlowdown;
     const auto& gpu = laggard.which.gpu;
-    const auto pci = gpu ? std::optional(run.find_gpu(*gpu)->pci) : std::nullopt;
+    const auto pci = gpu ? std::optional(run.node.find(*gpu)->pci) : std::nullopt;
     context.recorder.record(
         finding_from(laggard.which, kind, pci, laggard.message, laggard.severity()));
   }

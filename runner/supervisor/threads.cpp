@@ -1,6 +1,5 @@
 #include "runner/supervisor/threads.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include "core/base/files.hpp"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "core/base/bounded_json.hpp"
-#include "core/base/clipped.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 

@@ -1,6 +1,7 @@
 // What the passive checks of the inventory find. Each looks at the whole node, through sysfs alone.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "core/model/inventory.hpp"
@@ -48,5 +49,10 @@ Audit audit_xgmi(const Inventory& node, const Profiles& profiles, const sysfs::P
 Audit audit_bars(const Inventory& node, const sysfs::Path& root = "/");
 Audit audit_pcie_atomics(const Inventory& node);
 Audit audit_numa(const Inventory& node, const sysfs::Path& root = "/");
+
+// Adds to an audit of the topology: the devices of an MI300-class hive must have links up, and as
+// many as each other. `links_up` asks one of them.
+void audit_live_xgmi(Audit& audit, const Inventory& node,
+                     const std::function<std::optional<int>(const Gpu&)>& links_up);
 
 }  // namespace gpuqual

@@ -5,7 +5,6 @@
 #include "core/base/text.hpp"
 #include "fixtures/check/check.hpp"
 #include "suites/inventory/audit.hpp"
-#include "suites/inventory/xgmi_status.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,17 +1,34 @@
 // The five STREAM kernels. At the full budget their arrays are those that AMD's floors are set for.
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <numeric>
 
 #include "fixtures/check/check.hpp"
 #include "fixtures/compare/large_buffer.hpp"
+#include "fixtures/hip/error.hpp"
+#include "fixtures/hip/timing.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
 #include "kernels/stream.hpp"
 #include "kernels/vram_patterns.hpp"
-#include "suites/performance/fastest_shape.hpp"
 
 namespace gpuqual {
 namespace {
+
+// enqueue(shape) launches on the null stream. The small budget takes the first shape untried. The
+// caller times the winner afresh, so luck in these few samples does not reach its figure.
+template <class Shape, size_t kCount, class Enqueue>
+Shape fastest_shape(Check& check, const Shape (&shapes)[kCount], const Enqueue& enqueue) {
+  if (check.by_budget(false, true)) return shapes[0];
+  check.step("try launch shapes");
+  std::array<double, kCount> seconds{};
+  for (size_t i = 0; i < kCount; ++i) {
+    const TimingPlan plan{.warm_up = i == 0 ? 50ms : 0ms, .samples = 3, .launches_per_sample = 1};
+    seconds[i] = time_launches(plan, [&] { HIP_CHECK(enqueue(shapes[i])); }).seconds;
+  }
+  return shapes[std::min_element(seconds.begin(), seconds.end()) - seconds.begin()];
+}
 
 using kernels::StreamOp;
 

@@ -1,12 +1,129 @@
 // Memory, vector units and matrix cores at full load, on all GPUs together. The burn fails if:
-//   a result is wrong (burn_load.cpp), or the GPU reaches its critical temperature (burn.cpp);
+//   a result is wrong (burn_load.cpp), or the GPU reaches its critical temperature (below);
 //   its rate falls in some window (burn_record.cpp), or its clock is stuck (busy_clock.cpp);
 //   its worst rate is behind that of like GPUs, by the margin that all steady measurements have.
 // Like any check, it also fails on a hang, a crash, a site's limit or an error that the driver logs
 // or counts.
-#include "suites/power/burn.hpp"
+
+#include <algorithm>
+
+#include "suites/power/burn_load.hpp"
+#include "suites/power/burn_record.hpp"
+#include "suites/power/clock_watch.hpp"
 
 namespace gpuqual {
+namespace {
+
+const Gpu& sensed_gpu(const Check& check) {
+  return check.gpu().partition > 0 ? metered_gpu(check) : check.gpu();
+}
+
+// The dies of an MI250 share one power meter, and partitions share all sensors but the clock.
+Sample sample_with_package(Check& check) {
+  const Gpu& metered = metered_gpu(check);
+  if (check.gpu().partition > 0) {
+    Sample of_device = check.monitor().sample(metered);
+    of_device.sensors.erase(sensor::kEngineClock);
+    return of_device;
+  }
+  Sample sample = check.monitor().sample(check.gpu());
+  if (sample.sensor(sensor::kPower) || metered.index == check.gpu().index) return sample;
+  if (const auto watts = check.monitor().sample(metered).sensor(sensor::kPower)) {
+    sample.sensors[sensor::kPower] = *watts;
+  }
+  return sample;
+}
+
+bool may_go_on(Check& check, const FindingKind& kind, Seconds at,
+               const std::optional<std::string>& why_not) {
+  return check.expect(
+      !why_not, fmt::format("stopped after {:.1f} s: {}", at.count(), why_not.value_or("")), kind);
+}
+
+// Fails the check, and ends early, at a wrong result or a critical temperature. The record
+// is then empty.
+BurnRecord burn(Check& check, BurnLoad& load, Seconds duration) {
+  const Seconds lead_in = std::min<Seconds>(duration / 12, 2s);
+  const Seconds window_time = std::min<Seconds>((duration - lead_in) / 6, 5s);
+  const std::vector<Gpu>& all = check.node().gpus;
+  BurnRecord record{.max_mhz = check.gpu().max_clock_mhz,
+                    .settings = settings_with_package_cap(check),
+                    .gpus_in_package =
+                        static_cast<int>(std::count_if(all.begin(), all.end(), [&](const Gpu& gpu) {
+                          return gpu.package == check.gpu().package;
+                        }))};
+  BurnWindow window;
+  const auto began = Clock::now();
+  while (since(began) < duration || record.windows.empty()) {
+    const bool warming = since(began) < lead_in;
+    if (window.busy_seconds == 0) {
+      window.begins = since(began).count();
+      check.step(fmt::format("burn from {:.0f} s", window.begins), window_time);
+    }
+    Sample sample;
+    const BurnLoad::Batch batch = load.run_batch([&] { sample = sample_with_package(check); });
+    window.gigabytes += batch.gigabytes;
+    window.busy_seconds += batch.busy_seconds;
+    window.telemetry.add(sample);
+
+    if (!may_go_on(check, kind::kHotCorruption, since(began), batch.error) ||
+        !may_go_on(check, kind::kThermal, since(began), critical_heat(sample))) {
+      return {};
+    }
+    const bool is_full =
+        window.busy_seconds > 0 && since(began) - Seconds(window.begins) >= window_time;
+    if (warming ? since(began) >= lead_in : is_full) {
+      if (!warming) record.windows.push_back(window);
+      window = {};
+    }
+  }
+  return record;
+}
+
+void judge_burn(Check& check, const BurnRecord& record) {
+  const auto measure = [&](const char* name, std::optional<double> value, const char* unit) {
+    if (value) check.measure(name, *value, unit);
+  };
+  const double rate = record.slowest().rate();
+  check.measure({.name = "worst rate", .value = rate, .unit = "GB/s", .ranking = Ranking()},
+                std::nullopt);
+  measure("worst against best rate", 100 * rate / record.fastest().rate(), "%");
+  measure("lowest clock", record.lowest(sensor::kEngineClock, &SensorRange::mean), "MHz");
+  measure("lowest power", record.lowest(sensor::kPower, &SensorRange::mean), "W");
+  measure("highest power", record.highest(sensor::kPower, &SensorRange::mean), "W");
+  const auto hottest = record.highest(sensor::kTemperature, &SensorRange::max);
+  measure("highest temperature", hottest, "C");
+  measure("least thermal margin", record.lowest(sensor::kThermalMargin, &SensorRange::min), "C");
+  check.note("throttled by", record.throttle_reasons());
+  if (!hottest)
+    check.not_judged("temperature", "the heat of the burn, since this GPU shows no temperature");
+
+  for (const BurnFault& fault : record.faults())
+    check.report(fault.severity, fault.message, fault.kind);
+}
+
+// A later partition has that of its device.
+std::optional<double> chip_temperature(Check& check) {
+  return check.monitor().sample(sensed_gpu(check)).sensor(sensor::kTemperature);
+}
+
+// Until the chip is near `celsius` again, or has stopped cooling.
+void await_cooling(Check& check, double celsius) {
+  constexpr double kNearEnough = 10;
+  constexpr Seconds kTimeForADegree = 3s;
+  constexpr Seconds kLongestWait = 60s;
+  check.step("wait for the GPU to cool", kLongestWait);
+  double coolest = HUGE_VAL;
+  auto last_fall = Clock::now();
+  const auto took = await_sample(check, sensed_gpu(check), kLongestWait, [&](const Sample& sample) {
+    const double now = sample.sensor(sensor::kTemperature).value_or(celsius);
+    if (now <= coolest - 1) std::tie(coolest, last_fall) = std::pair(now, Clock::now());
+    return now <= celsius + kNearEnough || since(last_fall) >= kTimeForADegree;
+  });
+  check.measure("time to settle", took.value_or(kLongestWait).count(), "s");
+}
+
+}  // namespace
 
 GPUQUAL_CHECK(Burn, Sustained,
               .purpose = "Results, rate, clock and temperature hold while all GPUs draw full power",

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/node/power/clock_thresholds.hpp"
-
 namespace gpuqual {
 
 ClockVerdict judge(const BusyClock& clock) {

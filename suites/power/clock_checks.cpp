@@ -40,8 +40,7 @@ GPUQUAL_CHECK(Clocks, RiseAndReturn, .purpose = "The clock rises under load and 
 
 GPUQUAL_CHECK(Clocks, Pulses,
               .purpose = "Results stay right while all GPUs pulse their load in step",
-              .level = Level::kStandard, .finding = kind::kWrongResult, .scope = Scope::kTogether,
-              .seconds = 3) {
+              .level = Level::kStandard, .scope = Scope::kTogether, .seconds = 3) {
   SteadyLoad load(check);
   check.verify("the load", [&] { return load.run_while([] { return false; }); });
   for (const int hertz : {2, 10, 50}) {

@@ -4,11 +4,117 @@
 #include <thread>
 
 #include "fixtures/hip/stream.hpp"
+#include "fixtures/workloads/words.hpp"
 #include "kernels/gate.hpp"
-#include "suites/runtime/chain.hpp"
+#include "kernels/stir.hpp"
 
 namespace gpuqual {
 namespace {
+
+// Each call enqueues one step, on any stream, and takes the same step on the CPU.
+class Chain {
+ public:
+  Chain(size_t count, uint64_t seed);
+
+  void upload(hipStream_t stream);
+  void stir(hipStream_t stream);
+  // Copies the words to another buffer on the GPU, and wipes the one that they left.
+  void move(hipStream_t stream);
+  void download(hipStream_t stream);
+
+  // Waits for nothing, so that the caller's own way of waiting is put to the test.
+  Comparison compare() const;
+
+ private:
+  WordList expected_;
+  Buffer<uint32_t> in_, here_, there_, out_;
+  uint32_t steps_ = 0;
+};
+
+// A copy in, two kernels side by side, a third that joins their results, and a copy out.
+class Diamond {
+ public:
+  explicit Diamond(size_t count);
+
+  kernels::Stir left() const { return {left_.data(), top_.data(), top_.data(), top_.size(), 1}; }
+  kernels::Stir right() const { return {right_.data(), top_.data(), top_.data(), top_.size(), 2}; }
+  kernels::Stir join() const { return {top_.data(), left_.data(), right_.data(), top_.size(), 3}; }
+
+  const uint32_t* host_in() const { return in_.data(); }
+  uint32_t* host_out() const { return out_.data(); }
+  // The copy in goes here, and the copy out comes from here.
+  uint32_t* on_gpu() const { return top_.data(); }
+  size_t bytes() const { return top_.bytes(); }
+
+  // Takes over `graph`, and launches it several times, with new inputs each time.
+  void verify_graph(Check& check, hipGraph_t graph);
+
+ private:
+  Buffer<uint32_t> in_, top_, left_, right_, out_;
+};
+
+Chain::Chain(size_t count, uint64_t seed)
+    : expected_(random_words(count, seed)),
+      in_(expected_, Memory::kPinned),
+      here_(count),
+      there_(count),
+      out_(count, Memory::kPinned) {
+  for (Buffer<uint32_t>* buffer : {&here_, &there_, &out_}) buffer->poison();
+}
+
+void Chain::upload(hipStream_t stream) {
+  HIP_CHECK(hipMemcpyAsync(here_.data(), in_.data(), in_.bytes(), hipMemcpyHostToDevice, stream));
+}
+
+void Chain::stir(hipStream_t stream) {
+  const uint32_t key = ++steps_;
+  HIP_CHECK(kernels::stir({here_.data(), here_.data(), here_.data(), here_.size(), key}, stream));
+  for (uint32_t& word : expected_) word = kernels::stirred(word, word, key);
+}
+
+void Chain::move(hipStream_t stream) {
+  HIP_CHECK(
+      hipMemcpyAsync(there_.data(), here_.data(), here_.bytes(), hipMemcpyDeviceToDevice, stream));
+  HIP_CHECK(hipMemsetAsync(here_.data(), 0, here_.bytes(), stream));
+  std::swap(here_, there_);
+}
+
+void Chain::download(hipStream_t stream) {
+  HIP_CHECK(hipMemcpyAsync(out_.data(), here_.data(), out_.bytes(), hipMemcpyDeviceToHost, stream));
+}
+
+Comparison Chain::compare() const {
+  return compare_exact(std::span(out_.data(), out_.size()), [&](size_t i) { return expected_[i]; });
+}
+
+Diamond::Diamond(size_t count)
+    : in_(count, Memory::kPinned),
+      top_(count),
+      left_(count),
+      right_(count),
+      out_(count, Memory::kPinned) {}
+
+void Diamond::verify_graph(Check& check, hipGraph_t graph) {
+  const HipGraph owner(graph);
+  hipGraphExec_t instance = nullptr;
+  HIP_CHECK(hipGraphInstantiateWithFlags(&instance, graph, 0));
+  const HipGraphExec instance_owner(instance);
+  const HipStream stream = make_stream();
+
+  for (int launch = 1; launch <= check.by_budget(16, 3); ++launch) {
+    const WordList values = random_words(in_.size(), check.next_seed());
+    check.verify(fmt::format("launch {} of the graph", launch), [&] {
+      in_.upload(values);
+      for (Buffer<uint32_t>* buffer : {&top_, &left_, &right_, &out_}) buffer->poison();
+      HIP_CHECK(hipGraphLaunch(instance, stream.get()));
+      HIP_CHECK(hipStreamSynchronize(stream.get()));
+      return compare_exact(std::span(out_.data(), out_.size()), [&](size_t i) {
+        return kernels::stirred(kernels::stirred(values[i], values[i], left().key),
+                                kernels::stirred(values[i], values[i], right().key), join().key);
+      });
+    });
+  }
+}
 
 size_t chain_length(const Check& check) { return check.by_budget(262'147, 4099); }
 
@@ -38,7 +144,7 @@ bool is_complete(const HipEvent& event) {
 
 GPUQUAL_CHECK(Streams, KeepOrder,
               .purpose = "Kernels, copies and fills keep their order in each of many streams",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   // More streams than the runtime has hardware queues.
   std::array<HipStream, 6> streams;
   for (HipStream& stream : streams) stream = make_stream();
@@ -65,7 +171,7 @@ GPUQUAL_CHECK(Streams, KeepOrder,
 }
 
 GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of another stream",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   const std::array streams{make_stream(), make_stream(), make_stream()};
   const HipEvent baton = make_event();
   const Buffer<int> gate(1, Memory::kPinned);
@@ -95,7 +201,7 @@ GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of a
 
 GPUQUAL_CHECK(Events, TellTheHost,
               .purpose = "An event is complete only when the work before it can be seen",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   const HipStream stream = make_stream();
   const HipEvent done = make_event();
   const Buffer<int> gate(1, Memory::kPinned);
@@ -120,7 +226,7 @@ GPUQUAL_CHECK(Events, TellTheHost,
 }
 
 GPUQUAL_CHECK(Graphs, Explicit, .purpose = "A graph built node by node follows its edges",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   Diamond diamond(chain_length(check));
   hipGraph_t graph = nullptr;
   hipGraphNode_t in, join, out;
@@ -137,7 +243,7 @@ GPUQUAL_CHECK(Graphs, Explicit, .purpose = "A graph built node by node follows i
 }
 
 GPUQUAL_CHECK(Graphs, Captured, .purpose = "A graph captured from two streams replays their work",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   Diamond diamond(chain_length(check));
   const HipStream main = make_stream();
   const HipStream side = make_stream();

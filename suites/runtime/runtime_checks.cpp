@@ -4,8 +4,7 @@
 
 namespace gpuqual {
 
-GPUQUAL_CHECK(Runtime, Answers, .purpose = "One small kernel runs, and its output comes back",
-              .finding = kind::kWrongResult) {
+GPUQUAL_CHECK(Runtime, Answers, .purpose = "One small kernel runs, and its output comes back") {
   const kernels::Pattern pattern{check.next_seed()};
   Buffer<uint64_t> words(8192);
   check.verify("a small kernel", [&] {

@@ -4,7 +4,7 @@
 #include <array>
 #include <thread>
 
-#include "monitor/client/quiet_watch.hpp"
+#include "monitor/client/monitor_link.hpp"
 
 namespace gpuqual {
 namespace {

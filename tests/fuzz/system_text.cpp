@@ -5,9 +5,9 @@
 #include <cstring>
 #include <set>
 
+#include "core/base/clock.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utc.hpp"
 #include "core/model/pci_address.hpp"
 #include "core/node/amd_inventory.hpp"
 #include "core/node/driver_version.hpp"
@@ -25,7 +25,7 @@
 #include "monitor/sources/amd/sensor_files.hpp"
 #include "runner/fleet/slurm.hpp"
 #include "suites/host/amd/host_settings.hpp"
-#include "suites/inventory/xgmi_status.hpp"
+#include "suites/inventory/audit.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/support/made_up_node.hpp"
 

@@ -3,7 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include "core/base/clipped.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/run.hpp"
 #include "reports/console.hpp"

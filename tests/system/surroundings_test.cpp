@@ -1,5 +1,5 @@
 // Clocks, locales and paths that are not those of the developers' machines.
-#include "core/base/utc.hpp"
+#include "core/base/clock.hpp"
 #include "core/judge/run.hpp"
 #include "tests/support/shell.hpp"
 

@@ -29,10 +29,10 @@ class BeforeAndAfter {
   // A GPU that vanishes renumbers those after it, and another host has other addresses.
   const Gpu* successor_of(const Gpu& old) const {
     const std::vector<Gpu>& gpus = after_.node.gpus;
-    if (gpus.size() == before_.node.gpus.size()) return after_.find_gpu(old.index);
+    if (gpus.size() == before_.node.gpus.size()) return after_.node.find(old.index);
     const auto same_address = std::ranges::find(gpus, old.pci, &Gpu::pci);
     if (same_address != gpus.end()) return &*same_address;
-    const Gpu* same_rank = after_.find_gpu(old.index);
+    const Gpu* same_rank = after_.node.find(old.index);
     const bool is_free = same_rank != nullptr && before_.start.host != after_.start.host &&
                          std::ranges::count(before_.node.gpus, same_rank->pci, &Gpu::pci) == 0;
     return is_free ? same_rank : nullptr;
@@ -100,7 +100,7 @@ class BeforeAndAfter {
     }
     for (const auto& [old, now] : successors_) {
       if (old == kWholeNode) continue;
-      add_changes(settings_of(*before_.find_gpu(old)), settings_of(*after_.find_gpu(now)), now);
+      add_changes(settings_of(*before_.node.find(old)), settings_of(*after_.node.find(now)), now);
     }
     add_changes(circumstances_of(before_), circumstances_of(after_));
   }

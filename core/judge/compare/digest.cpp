@@ -72,14 +72,9 @@ const CheckKey* interned(const CheckKey& key) { return lasting_copy(key); }
 
 const FigureKey* interned(const FigureKey& key) { return lasting_copy(key); }
 
-const Gpu* RunDigest::find_gpu(int index) const {
-  const auto found = std::ranges::find(node.gpus, index, &Gpu::index);
-  return found == node.gpus.end() ? nullptr : &*found;
-}
-
 int RunDigest::gpu_at(const std::optional<std::string>& pci) const {
-  const auto found = std::ranges::find(node.gpus, pci.value_or(""), &Gpu::pci);
-  return found == node.gpus.end() ? kWholeNode : found->index;
+  const Gpu* gpu = node.at(pci);
+  return gpu == nullptr ? kWholeNode : gpu->index;
 }
 
 RunDigest digest_of(const Run& run, const std::filesystem::path& folder) {

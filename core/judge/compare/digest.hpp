@@ -66,7 +66,7 @@ struct RunDigest {
   std::vector<Figure> figures;         // by check, mode, name and GPU
 
   bool is_virtual() const { return start.virtual_node.has_value(); }
-  const Gpu* find_gpu(int index) const;
+
   // The index of the GPU at this address, or kWholeNode.
   int gpu_at(const std::optional<std::string>& pci) const;
 };

@@ -1,9 +1,7 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/base/text.hpp"
 #include "core/judge/compare/fleet.hpp"
 #include "core/judge/compare/wording.hpp"
 

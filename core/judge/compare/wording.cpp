@@ -38,7 +38,7 @@ std::string describe(RunPart part) {
 
 std::string describe_within_run(RunPart part) {
   if (part.gpu == kWholeNode) return "node";
-  const Gpu* gpu = part.run->find_gpu(part.gpu);
+  const Gpu* gpu = part.run->node.find(part.gpu);
   return fmt::format("GPU {} ({})", part.gpu, gpu != nullptr ? gpu->pci : "unknown address");
 }
 

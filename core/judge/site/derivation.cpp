@@ -34,7 +34,7 @@ using Readings = std::vector<Reading>;
 using GpuName = std::pair<std::string_view, std::string_view>;
 
 GpuName gpu_name(const Reading& reading) {
-  return {reading.run->start.host, reading.run->find_gpu(reading.figure->gpu)->pci};
+  return {reading.run->start.host, reading.run->node.find(reading.figure->gpu)->pci};
 }
 
 std::set<GpuName> gpus_in(const Readings& readings) {

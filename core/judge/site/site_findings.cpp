@@ -65,7 +65,7 @@ bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<Check
   };
   bool had_its_turn = false;
   for (const Result& result : run.results) {
-    const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : &run.node.gpus.at(0);
+    const Gpu* gpu = result.gpu ? run.node.find(*result.gpu) : &run.node.gpus.at(0);
     if (!limit.covers(*gpu, result)) continue;
     if (std::any_of(result.measurements.begin(), result.measurements.end(), is_judged))
       return false;
@@ -86,7 +86,7 @@ bool is_for_other_mode(const SiteLimit& limit, const Run& run,
     const auto spec = std::ranges::find(checks, result.check, &CheckSpec::name);
     return !is_in_its_mode(result) && result.gpu && spec != checks.end() && spec->once &&
            limit.fits(*spec) &&
-           limit.covers(*run.find_gpu(*result.gpu), {result.check, result.gpu, limit.xnack});
+           limit.covers(*run.node.find(*result.gpu), {result.check, result.gpu, limit.xnack});
   };
   return limit.xnack && std::ranges::any_of(run.results, is_in_its_mode) &&
          std::ranges::any_of(run.results, ran_in_other_mode);

@@ -9,7 +9,6 @@
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
 #include "core/base/toml_table.hpp"
-#include "core/model/globs.hpp"
 
 namespace gpuqual {
 namespace {

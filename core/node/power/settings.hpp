@@ -16,6 +16,12 @@ constexpr const char* kHighLevel = "high";
 constexpr const char* kManualLevel = "manual";
 constexpr const char* kDeterminismLevel = "perf_determinism";
 
+// The driver's own threshold for printing a clock as `S:`.
+constexpr double kDeepSleepBelowMhz = 140;
+
+// Of the maximum. Idle clocks are 47% of it on MI200, and 57% on MI25.
+constexpr double kLowClockShare = 0.6;
+
 // As read, an absent part is one that the GPU does not show. As asked for, it is left alone.
 struct PowerSettings {
   std::optional<std::string> level;

@@ -4,7 +4,7 @@
 
 #include "core/model/pci_address.hpp"
 #include "monitor/sources/amd/sensor_files.hpp"
-#include "monitor/sources/amd/sources.hpp"
+#include "monitor/sources/sensors.hpp"
 
 namespace gpuqual::monitor {
 namespace {
@@ -109,6 +109,6 @@ class RocmSmi : public SensorSource {
 
 }  // namespace
 
-std::unique_ptr<SensorSource> rocm_smi_source() { return std::make_unique<RocmSmi>(); }
+SensorSources platform_sources() { return {std::make_shared<RocmSmi>(), sysfs_source()}; }
 
 }  // namespace gpuqual::monitor

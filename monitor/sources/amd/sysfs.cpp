@@ -4,7 +4,7 @@
 #include "core/node/power/control_files.hpp"
 #include "core/profiles/architecture.hpp"
 #include "monitor/sources/amd/sensor_files.hpp"
-#include "monitor/sources/amd/sources.hpp"
+#include "monitor/sources/sensors.hpp"
 
 namespace gpuqual::monitor {
 namespace {
@@ -66,6 +66,6 @@ class Sysfs : public SensorSource {
 
 }  // namespace
 
-std::unique_ptr<SensorSource> sysfs_source() { return std::make_unique<Sysfs>(); }
+std::shared_ptr<SensorSource> sysfs_source() { return std::make_shared<Sysfs>(); }
 
 }  // namespace gpuqual::monitor

@@ -8,7 +8,7 @@
 
 #include "core/model/pci_address.hpp"
 #include "core/node/pcie.hpp"
-#include "monitor/sources/sensor_source.hpp"
+#include "monitor/sources/sensors.hpp"
 
 namespace gpuqual::monitor {
 namespace {
@@ -165,10 +165,6 @@ class Nvml : public SensorSource {
 
 }  // namespace
 
-SensorSources platform_sources() {
-  SensorSources sources;
-  sources.push_back(std::make_unique<Nvml>());
-  return sources;
-}
+SensorSources platform_sources() { return {std::make_shared<Nvml>()}; }
 
 }  // namespace gpuqual::monitor

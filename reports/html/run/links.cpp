@@ -100,8 +100,8 @@ Html rated_links(const Run& run) {
   if (!any) return {};
   return {tag("h3", {"xGMI as the driver rates it", faint(tag("small", " in GB/s; not measured"))}),
           link_grid(gpus, gpus, [&](int from, int to) {
-            const auto& links = run.find_gpu(from)->xgmi_gbs;
-            const auto link = links.find(run.find_gpu(to)->pci);
+            const auto& links = run.node.find(from)->xgmi_gbs;
+            const auto link = links.find(run.node.find(to)->pci);
             if (link == links.end()) return cell("none");
             return cell(link->second > 0 ? figure_text(link->second) : "not rated");
           })};

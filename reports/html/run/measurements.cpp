@@ -47,7 +47,7 @@ std::vector<Siblings> group_siblings(const Run& run, const std::vector<Measured>
   for (const Measured& measured : figures) {
     if (measured.figure->link) continue;
     const Result& result = *measured.result;
-    const Gpu* gpu = result.gpu ? run.find_gpu(*result.gpu) : nullptr;
+    const Gpu* gpu = result.gpu ? run.node.find(*result.gpu) : nullptr;
     const std::string kind = gpu != nullptr ? kind_of(*gpu) : "";
     groups[{result.check, measured.figure->name, kind, result.xnack}].members.push_back(measured);
   }

@@ -5,19 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/text.hpp"
-
 namespace gpuqual::html {
 
 Html SizeCappedRows::rest(std::string_view noun, std::string_view file) const {
   if (left_out_ == 0) return {};
   return tag("p", tag("b", fmt::format("This page leaves out {}: see {}.",
                                        counted(left_out_, "more " + std::string(noun)), file)));
-}
-
-std::string figure_text(double value) {
-  const bool whole = std::abs(value) >= 1000 && std::abs(value) < 1e12;
-  return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
 std::string clock_text(double seconds) {

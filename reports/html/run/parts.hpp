@@ -1,7 +1,7 @@
 // The parts of report.html, and what they share.
 #pragma once
 
-#include "core/base/clipped.hpp"
+#include "core/base/text.hpp"
 #include "core/judge/outcomes.hpp"
 #include "reports/html/page.hpp"
 #include "reports/timeline.hpp"
@@ -45,8 +45,6 @@ class SizeCappedRows {
   Html items_;
 };
 
-// "402.1", "1638"
-std::string figure_text(double value);
 // "4.2 s", "12:05", "23:59:01"
 std::string clock_text(double seconds);
 // "4.2 s", "12 min 5 s", "23 h 59 min"

@@ -43,7 +43,7 @@ Html gpu_chart(const Run& run, const Timeline& timeline, int gpu, CheckLanes& la
   }
   const GpuTrace& trace = timeline.gpus.at(gpu);
   Chart chart(run, timeline);
-  const Gpu* known = run.find_gpu(gpu);
+  const Gpu* known = run.node.find(gpu);
   chart.add_title(fmt::format("GPU {}", gpu), known != nullptr ? clipped(known->pci, 20) : "",
                   worst_in_lane(lanes[gpu]));
   chart.add_checks("checks", checks, run.results.size() <= kMostNamedChecks);

@@ -6,7 +6,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Wave, CrossLane,
               .purpose = "DPP, swizzles, permutes and lane reads move the right lanes",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   check_wave_operations(check, kernels::cross_lane_probe());
 }
 

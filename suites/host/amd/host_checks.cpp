@@ -2,11 +2,10 @@
 #include "core/base/text.hpp"
 #include "core/node/device_access.hpp"
 #include "core/node/driver_version.hpp"
+#include "core/node/gpu_users.hpp"
 #include "core/node/kfd_topology.hpp"
-#include "core/node/vram_release.hpp"
 #include "fixtures/check/check.hpp"
 #include "suites/host/amd/host_settings.hpp"
-#include "suites/host/amd/user_environment.hpp"
 
 namespace gpuqual {
 

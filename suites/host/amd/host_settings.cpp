@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/node/driver_version.hpp"
+
 namespace gpuqual {
 namespace {
 
@@ -44,6 +49,70 @@ constexpr HarmfulParameter kHarmfulParameters[] = {
     {"use_xgmi_p2p", is_switched_off, "keeps GPUs from reaching each other over xGMI"},
 };
 
+using Mistakes = std::vector<std::string>;
+
+// KFD's num_cp_queues on every Instinct GPU so far.
+constexpr uint64_t kHardwareQueueSlots = 24;
+
+// HSA_OVERRIDE_GFX_VERSION_n overrides one GPU, and so may be right for any of them.
+void find_overrides(const TextMap& environment, const std::vector<Gpu>& gpus, Mistakes& mistakes) {
+  constexpr std::string_view kOverride = "HSA_OVERRIDE_GFX_VERSION";
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with(kOverride)) continue;
+    const auto version = parse_version(value);
+    if (!version) {
+      mistakes.push_back(fmt::format("{}={} is not a version", name, value));
+      continue;
+    }
+    const std::string gfx =
+        fmt::format("gfx{}{:x}{:x}", (*version)[0], (*version)[1], (*version)[2]);
+    const auto is_other = [&](const Gpu& gpu) { return gpu.gfx != gfx; };
+    const auto other = std::find_if(gpus.begin(), gpus.end(), is_other);
+    if (other == gpus.end()) continue;
+    if (name != kOverride && !std::all_of(gpus.begin(), gpus.end(), is_other)) continue;
+    mistakes.push_back(fmt::format("{}={} makes programs run {} code on GPU {}, which is {}", name,
+                                   value, gfx, other->index, other->gfx));
+  }
+}
+
+// A runtime takes entries up to the first that names none of the GPUs offered to it.
+size_t entries_taken(const std::vector<std::string>& entries, size_t offered) {
+  const auto names_none = [&](const std::string& entry) {
+    return !entry.starts_with("GPU-") && parse_number(entry).value_or(offered) >= offered;
+  };
+  return std::find_if(entries.begin(), entries.end(), names_none) - entries.begin();
+}
+
+void find_bad_masks(const TextMap& environment, size_t gpu_count, Mistakes& mistakes) {
+  std::string offer = fmt::format("this process has {}", counted(gpu_count, "GPU"));
+  const auto judge = [&](const std::string& name) {
+    const std::vector<std::string> entries = split(environment.at(name), ", ");
+    const size_t taken = entries_taken(entries, gpu_count);
+    if (taken == 0 || taken < entries.size()) {
+      mistakes.push_back(fmt::format("{}={} leaves programs {}: {}, counted from 0", name,
+                                     environment.at(name), counted(taken, "GPU"), offer));
+    }
+    return taken;
+  };
+  const auto has_text = [&](const char* name) {
+    return environment.contains(name) && !environment.at(name).empty();
+  };
+  const bool stacked = environment.contains("ROCR_VISIBLE_DEVICES");
+  if (stacked) {
+    gpu_count = judge("ROCR_VISIBLE_DEVICES");
+    offer = fmt::format("it chooses among the {} that ROCR_VISIBLE_DEVICES={} leaves",
+                        counted(gpu_count, "GPU"), environment.at("ROCR_VISIBLE_DEVICES"));
+    if (gpu_count == 0) return;
+  }
+  // HIP reads CUDA's mask only for want of its own. The third is OpenCL's.
+  if (has_text("HIP_VISIBLE_DEVICES")) {
+    judge("HIP_VISIBLE_DEVICES");
+  } else if (has_text("CUDA_VISIBLE_DEVICES")) {
+    judge("CUDA_VISIBLE_DEVICES");
+  }
+  if (has_text("GPU_DEVICE_ORDINAL")) judge("GPU_DEVICE_ORDINAL");
+}
+
 }  // namespace
 
 std::vector<std::string> harmful_parameters(const TextMap& parameters) {
@@ -69,6 +138,41 @@ std::optional<uint64_t> numa_balancing(const sysfs::Path& root) {
   std::error_code ignored;
   if (exists(folder, ignored) && !exists(folder / "numa_balancing", ignored)) return 0;
   return read_number(folder / "numa_balancing");
+}
+
+std::optional<TextMap> starting_environment(const sysfs::Path& root) {
+  const auto text = read_text(root / "proc/self/environ");
+  if (!text) return std::nullopt;
+  TextMap environment;
+  for (const std::string& entry : split(*text, std::string_view("\0", 1))) {
+    const size_t equals = entry.find('=');
+    if (equals == std::string::npos) continue;
+    environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+  }
+  return environment;
+}
+
+Mistakes environment_mistakes(const TextMap& environment, const std::vector<Gpu>& gpus) {
+  Mistakes mistakes;
+  find_overrides(environment, gpus, mistakes);
+  find_bad_masks(environment, gpus.size(), mistakes);
+  for (const auto& [name, value] : environment) {
+    if ((name == "HSA_CU_MASK" || name == "ROC_GLOBAL_CU_MASK") && !value.empty()) {
+      mistakes.push_back(fmt::format("{}={} keeps programs off some compute units", name, value));
+    }
+    if ((name == "HIP_LAUNCH_BLOCKING" || name == "AMD_SERIALIZE_KERNEL" ||
+         name == "AMD_SERIALIZE_COPY") &&
+        parse_number(value).value_or(0) != 0) {
+      mistakes.push_back(fmt::format(
+          "{}={} makes programs wait for each command, which lowers the rates measured here too",
+          name, value));
+    }
+    if (name == "GPU_MAX_HW_QUEUES" && parse_number(value) > kHardwareQueueSlots) {
+      mistakes.push_back(fmt::format("{}={} is more than a GPU's {} hardware queues", name, value,
+                                     kHardwareQueueSlots));
+    }
+  }
+  return mistakes;
 }
 
 }  // namespace gpuqual

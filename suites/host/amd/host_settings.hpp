@@ -1,4 +1,4 @@
-// Settings of the host that leave its GPUs usable, but slower or less well watched.
+// Settings of the host and the user that leave its GPUs usable, but slower or less well watched.
 #pragma once
 
 #include "core/model/gpu.hpp"
@@ -14,5 +14,12 @@ std::optional<std::string> iommu_mode(const Gpu& gpu, const sysfs::Path& root = 
 
 // The value of kernel.numa_balancing: 0 for a kernel without it, none if it cannot be read.
 std::optional<uint64_t> numa_balancing(const sysfs::Path& root = "/");
+
+// As this process was started, and so before it replaced the visibility masks with its own.
+std::optional<TextMap> starting_environment(const sysfs::Path& root = "/");
+
+// One sentence for each mistake. `gpus` are all that this process can use.
+std::vector<std::string> environment_mistakes(const TextMap& environment,
+                                              const std::vector<Gpu>& gpus);
 
 }  // namespace gpuqual

@@ -17,17 +17,17 @@ void check_operators_in(Check& check, Memory memory) {
 }  // namespace
 
 GPUQUAL_CHECK(OperatorMemory, Pinned, .purpose = "Every operator, on pinned host memory",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   check_operators_in(check, Memory::kPinned);
 }
 
 GPUQUAL_CHECK(OperatorMemory, Managed, .purpose = "Every operator, on managed memory",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   check_operators_in(check, Memory::kManaged);
 }
 
 GPUQUAL_CHECK(OperatorMemory, Malloc, .purpose = "Every operator, on plain malloc memory",
-              .level = Level::kStandard, .finding = kind::kWrongResult, .only_xnack = Xnack::kOn) {
+              .level = Level::kStandard, .only_xnack = Xnack::kOn) {
   check_operators_in(check, Memory::kPageable);
 }
 

@@ -11,7 +11,7 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Streams, MoreThanSlots,
               .purpose = "Work is right and ends with more queues than the hardware has slots",
-              .level = Level::kStandard, .finding = kind::kWrongResult, .scope = Scope::kTogether,
+              .level = Level::kStandard, .scope = Scope::kTogether,
               .environment = {{"GPU_MAX_HW_QUEUES", "32"}}, .provokes = {kind::kOversubscribed},
               .seconds = 1) {
   std::array<HipStream, 32> streams;

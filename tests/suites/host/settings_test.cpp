@@ -5,7 +5,6 @@
 #include "core/node/device_access.hpp"
 #include "core/node/driver_version.hpp"
 #include "suites/host/amd/host_settings.hpp"
-#include "suites/host/amd/user_environment.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual::test {

@@ -1,9 +1,9 @@
 // xGMI links that are lost while the driver runs.
-#include "suites/inventory/xgmi_status.hpp"
 
 #include <gmock/gmock.h>
 
 #include "core/node/metrics_table.hpp"
+#include "suites/inventory/audit.hpp"
 #include "tests/support/program.hpp"
 
 namespace gpuqual::test {

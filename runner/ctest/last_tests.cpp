@@ -1,4 +1,5 @@
-// The test `Siblings`.
+// The tests that look at the results of all others: `Siblings`, and `SomethingRan`, since ctest
+// itself exits 0 when every test was skipped.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 #include "core/base/text.hpp"
 #include "core/judge/ranking.hpp"
 #include "core/judge/site/site.hpp"
-#include "reports/formats.hpp"
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_record.hpp"
 
@@ -88,6 +88,21 @@ int rank_results(const std::filesystem::path& folder) {
              printable(text), counted(compared, "figure"));
   if (failed) return exit_code(Verdict::kFail);
   return compared == 0 ? kExitSkipped : 0;
+}
+
+int require_something_ran(const std::filesystem::path& folder) {
+  Run chosen;
+  for (const TestRecord& record : read_records(folder)) {
+    if (!record.is_fresh) continue;
+    for (const Result& result : record.run.results) chosen.apply({.body = result});
+    if (record.run.verdict() == Verdict::kPass || was_only_skipped(record.run)) continue;
+    fmt::print("{} has failed this ctest already\n", record.name);
+    return 0;
+  }
+  chosen.apply({.body = RunFinished()});
+  fmt::print("{}\n", chosen.results.empty() ? "nothing ran: no test of a check ran to its end"
+                                            : chosen.verdict_reason());
+  return exit_code(chosen.verdict());
 }
 
 }  // namespace gpuqual::ctest

@@ -1,10 +1,10 @@
-#include "suites/inventory/xgmi_status.hpp"
-
+// The present state of xGMI links. KFD's topology has only what the driver found when it started.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/profiles/architecture.hpp"
+#include "suites/inventory/audit.hpp"
 
 namespace gpuqual {
 namespace {

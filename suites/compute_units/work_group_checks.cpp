@@ -1,4 +1,5 @@
-// The memories that belong to a work-group and to a thread: LDS and scratch.
+// What the threads of a work-group have of their own and together: scratch, LDS, and the lanes of a
+// wave.
 #include "fixtures/hip/device.hpp"
 #include "fixtures/workloads/words.hpp"
 #include "kernels/local_memory.hpp"
@@ -40,14 +41,14 @@ void check_scratch(Check& check) {
 }  // namespace
 
 GPUQUAL_CHECK(Lds, Sizes, .purpose = "Work-groups keep their own data in LDS of any size",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   const unsigned most = most_lds_bytes(hip_properties(check.gpu()));
   for (const unsigned bytes : {16U, 528U, 4112U, 20'496U, most})
     check_lds_gather(check, bytes, 4, 11);
 }
 
 GPUQUAL_CHECK(Lds, Banks, .purpose = "LDS accesses of each width survive bank conflicts",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   for (const unsigned width : {1, 2, 4, 8, 16}) {
     // A broadcast, no conflict, two lanes to a bank, all in one bank, and a diagonal.
     for (const unsigned stride : {0, 1, 2, 128 / static_cast<int>(width), 33}) {
@@ -57,7 +58,7 @@ GPUQUAL_CHECK(Lds, Banks, .purpose = "LDS accesses of each width survive bank co
 }
 
 GPUQUAL_CHECK(Lds, Atomics, .purpose = "Contended atomics in LDS lose nothing",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   const unsigned groups = groups_for_every_cu(check);
   const WordList values = random_words(groups * kernels::kLdsAtomicThreads, check.next_seed());
   const Buffer<uint32_t> in(values);
@@ -70,7 +71,7 @@ GPUQUAL_CHECK(Lds, Atomics, .purpose = "Contended atomics in LDS lose nothing",
 }
 
 GPUQUAL_CHECK(Lds, Barriers, .purpose = "A barrier waits for a late wave, in groups of any size",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   for (const unsigned threads : {65, 256, 1000, 1024}) {
     const kernels::BarrierRelay relay{groups_for_every_cu(check), threads,
                                       check.by_budget(256U, 16U),
@@ -83,10 +84,16 @@ GPUQUAL_CHECK(Lds, Barriers, .purpose = "A barrier waits for a late wave, in gro
 
 GPUQUAL_CHECK(Scratch, PrivateArrays,
               .purpose = "Threads keep their own data in scratch memory, also after it has grown",
-              .level = Level::kStandard, .finding = kind::kWrongResult) {
+              .level = Level::kStandard) {
   check_scratch<kernels::kSmallScratchWords>(check);
   check_scratch<kernels::kLargeScratchWords>(check);
   check_scratch<kernels::kSmallScratchWords>(check);
+}
+
+GPUQUAL_CHECK(Wave, ShufflesAndVotes,
+              .purpose = "Shuffles, ballots, reductions and scans give each lane its due",
+              .level = Level::kStandard) {
+  check_wave_operations(check, kernels::shuffle_and_vote_probe());
 }
 
 }  // namespace gpuqual
