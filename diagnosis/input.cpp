@@ -36,10 +36,9 @@ constexpr ForeignFormat kForeignFormats[] = {
 
 // A log may hold a run of NULs from a crash, or some noise from a serial console.
 bool looks_binary(std::string_view head) {
-  const size_t nuls = std::count(head.begin(), head.end(), '\0');
-  const size_t controls = std::count_if(head.begin(), head.end(), [](char c) {
-    return c > 0 && c < ' ' && c != '\x1b' && (c < '\a' || c > '\r');
-  });
+  const size_t nuls = std::ranges::count(head, '\0');
+  const size_t controls = std::ranges::count_if(
+      head, [](char c) { return c > 0 && c < ' ' && c != '\x1b' && (c < '\a' || c > '\r'); });
   const bool noisy = nuls == head.size() || controls * 25 > head.size() - nuls;
   return noisy && head.find("amdgpu") == head.npos;
 }

@@ -74,7 +74,7 @@ bool LineMatcher::match(const LogLine& line) {
     const LogPattern& pattern = log_patterns()[row - clues.size()];
     if (pattern.needs == Needs::kDriver && !has(Clue::kDriver)) continue;
     const auto same_kind = [&](const LogPattern* other) { return &other->kind == &pattern.kind; };
-    if (std::none_of(patterns_.begin(), patterns_.end(), same_kind)) patterns_.push_back(&pattern);
+    if (std::ranges::none_of(patterns_, same_kind)) patterns_.push_back(&pattern);
   }
   return clues_ != 0 || !patterns_.empty();
 }

@@ -63,8 +63,7 @@ void Sightings::add(const Sighting& sighting, const PciTopology& topology) {
   }
   assign_waiting(sighting.line_number - std::min(sighting.line_number, kNearby), std::nullopt);
   if (sighting.line_number - incident_line_ <= kNearby) key.device = incident_gpu_;
-  auto waiting = std::find_if(waiting_.begin(), waiting_.end(),
-                              [&](const Waiting& each) { return each.key == key; });
+  auto waiting = std::ranges::find(waiting_, key, &Waiting::key);
   if (waiting == waiting_.end()) waiting = waiting_.insert(waiting, {key, {}});
   waiting->tally.count(sighting);
 }
@@ -90,7 +89,7 @@ std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& 
   Sightings all = *this;
   all.assign_waiting(kEveryLine, std::nullopt);
   const auto init_failed = [&](std::optional<PciAddress> gpu) {
-    return std::any_of(all.tallies_.begin(), all.tallies_.end(), [&](const auto& entry) {
+    return std::ranges::any_of(all.tallies_, [&](const auto& entry) {
       const Key& key = entry.first;
       return key.kind == kind::kInitFailed && (!gpu || !key.device || key.device == gpu);
     });
@@ -116,7 +115,7 @@ std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& 
 std::vector<Finding> Sightings::findings(const PciTopology& topology) const {
   const auto merged = by_gpu(topology);
   std::vector<std::pair<Key, Tally>> ordered(merged.begin(), merged.end());
-  std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
+  std::ranges::stable_sort(ordered, [](const auto& a, const auto& b) {
     return a.second.first_line < b.second.first_line;
   });
 

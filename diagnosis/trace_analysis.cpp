@@ -80,8 +80,8 @@ void measure_idle(const Trace& trace, const std::vector<const Spans*>& tracks, G
     const int64_t gap = span.start - origin - gpu.span_ns;
     if (gap > 0) {
       gpu.idle_ns += gap;
-      const auto shorter = std::find_if(
-          gaps.begin(), gaps.end(), [&](const IdleGap& kept) { return kept.duration_ns < gap; });
+      const auto shorter =
+          std::ranges::find_if(gaps, [&](const IdleGap& kept) { return kept.duration_ns < gap; });
       if (shorter != gaps.end() || gaps.size() < kGapsKept) {
         gaps.insert(shorter,
                     {gpu.span_ns, gap, trace.names[last_to_end->name], trace.names[span.name]});

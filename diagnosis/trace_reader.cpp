@@ -54,8 +54,8 @@ std::optional<WideTime> parse_nanoseconds(std::string_view text) {
 }
 
 bool is_any_of(const std::string& category, std::initializer_list<const char*> names) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const char* name) { return strcasecmp(category.c_str(), name) == 0; });
+  return std::ranges::any_of(
+      names, [&](const char* name) { return strcasecmp(category.c_str(), name) == 0; });
 }
 
 class TraceReader {
@@ -80,7 +80,7 @@ class TraceReader {
     if (!has_events) throw input_.error("is JSON, but not a trace: it has no traceEvents");
 
     for (auto& [id, spans] : trace_.tracks) {
-      std::sort(spans.begin(), spans.end(), [](const GpuSpan& a, const GpuSpan& b) {
+      std::ranges::sort(spans, [](const GpuSpan& a, const GpuSpan& b) {
         return a.start != b.start ? a.start < b.start : a.duration < b.duration;
       });
     }

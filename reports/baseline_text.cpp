@@ -1,5 +1,4 @@
-#include "reports/baseline_text.hpp"
-
+// A baseline as TOML that people can read and edit.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +6,8 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/judge/site/baseline.hpp"
+#include "core/judge/site/site.hpp"
+#include "reports/formats.hpp"
 
 namespace gpuqual {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "core/base/files.hpp"
 #include "core/base/spelling.hpp"
-#include "core/judge/compare/digest_file.hpp"
+#include "core/base/text.hpp"
+#include "core/judge/compare/digest.hpp"
 #include "reports/timeline.hpp"
 
 namespace gpuqual {
@@ -31,12 +32,7 @@ constexpr std::array kFormats = {
 
 }  // namespace
 
-std::vector<std::string> format_names() {
-  std::vector<std::string> names;
-  names.reserve(kFormats.size());
-  for (const Format& format : kFormats) names.emplace_back(format.name);
-  return names;
-}
+std::vector<std::string> format_names() { return texts_of(kFormats, &Format::name); }
 
 const Format& find_format(const std::string& name) {
   return kFormats.at(index_of_name("format", name, format_names()));

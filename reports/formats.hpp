@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "core/judge/run.hpp"
+#include "core/judge/site/derivation.hpp"
 
 namespace gpuqual {
 
@@ -42,5 +43,8 @@ void require_no_reports_in(const std::filesystem::path& folder);
 void write_reports(const ReportSource& source, const std::filesystem::path& folder);
 // Of the run whose events.jsonl is in `folder`.
 void write_reports(const Run& run, const std::filesystem::path& folder);
+
+// A baseline as TOML that people can read and edit.
+std::string baseline_text(const Derivation& derivation, const std::vector<RunDigest>& runs);
 
 }  // namespace gpuqual

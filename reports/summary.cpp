@@ -20,10 +20,9 @@ std::string tally(const Run& run, std::optional<int> gpu) {
   }
   std::vector<std::string> modes;
   for (const auto& [xnack, by_status] : counts) {
-    std::vector<std::string> parts;
-    for (const auto& [status, count] : by_status) {
-      parts.push_back(fmt::format("{} {}", count, to_string(status)));
-    }
+    const auto parts = texts_of(by_status, [&](const auto& status, const auto& count) {
+      return fmt::format("{} {}", count, to_string(status));
+    });
     modes.push_back((xnack ? fmt::format("XNACK {}: ", to_string(*xnack)) : "") + join(parts));
   }
   return join(modes, "; ");
@@ -32,7 +31,7 @@ std::string tally(const Run& run, std::optional<int> gpu) {
 // Passive checks look at a device once, through one of its partitions.
 std::string why_no_results(const Run& run, const Gpu& gpu) {
   const auto is_active = [](const Result& result) { return result.xnack.has_value(); };
-  if (std::any_of(run.results.begin(), run.results.end(), is_active)) return "not checked";
+  if (std::ranges::any_of(run.results, is_active)) return "not checked";
   for (const Gpu& other : run.node.gpus) {
     if (other.device_pci() == gpu.device_pci() && !tally(run, other.index).empty()) {
       return fmt::format("as GPU {}", other.index);

@@ -8,7 +8,6 @@
 #include "core/judge/run.hpp"
 #include "core/judge/site/site.hpp"
 #include "core/model/option_table.hpp"
-#include "fixtures/check/gtest_bridge.hpp"
 #include "fixtures/check/registry.hpp"
 
 namespace gpuqual {

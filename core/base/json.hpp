@@ -9,6 +9,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 
@@ -71,6 +72,12 @@ template <class T>
 void read_field(const Json& json, const char* key, T& value) {
   if (const auto found = json.find(key); found != json.end()) found->get_to(value);
 }
+
+// The library copies and prints by recursion, so deep nesting would overflow the stack.
+constexpr int kDeepestJson = 100;
+
+// A discarded value if the text is not JSON. Throws std::invalid_argument if it nests too deeply.
+Json parse_bounded(std::string_view text);
 
 }  // namespace gpuqual
 

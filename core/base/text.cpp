@@ -72,7 +72,7 @@ std::string valid_utf8(std::string_view text) { return Json::parse(dump(Json(tex
 
 std::string printable(std::string_view text) {
   const auto plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
-  if (std::all_of(text.begin(), text.end(), plain)) return std::string(text);
+  if (std::ranges::all_of(text, plain)) return std::string(text);
   const std::string valid = valid_utf8(text);
   std::string safe;
   for (size_t i = 0; i < valid.size(); ++i) {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "core/base/lists.hpp"
 
 namespace gpuqual {
 
@@ -18,13 +18,9 @@ std::string first_line(std::string_view text);
 // The non-empty pieces of `text` between any of the `separators`.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
-// A text for each item. `to_text` is a function of an item, or one of its members.
 template <class Items, class ToText>
 std::vector<std::string> texts_of(const Items& items, const ToText& to_text) {
-  std::vector<std::string> texts;
-  texts.reserve(std::size(items));
-  for (const auto& item : items) texts.emplace_back(std::invoke(to_text, item));
-  return texts;
+  return list_of<std::string>(items, to_text);
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
@@ -42,7 +38,7 @@ constexpr std::string_view kReplacementCharacter = "\ufffd";
 
 // A byte that is not UTF-8 becomes the replacement character.
 std::string valid_utf8(std::string_view text);
-// So does every control character but newline and tab.
+// Like valid_utf8, and every control character but newline and tab is replaced too.
 std::string printable(std::string_view text);
 
 std::string xml_escaped(std::string_view text);

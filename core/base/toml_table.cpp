@@ -89,7 +89,7 @@ std::vector<std::string> Table::keys() const {
 
 void Table::allow_only(const std::vector<std::string>& known) const {
   for (const std::string& key : keys()) {
-    if (std::count(known.begin(), known.end(), key) == 0) {
+    if (std::ranges::count(known, key) == 0) {
       throw error(key, unknown_name("key", key, known));
     }
   }
@@ -141,21 +141,16 @@ std::optional<std::string> Table::choice(const std::string& key,
 }
 
 std::vector<std::string> Table::texts(const std::string& key) const {
-  std::vector<std::string> values;
-  for (const toml::node* item : items(key)) values.push_back(text_in(*item, key));
-  return values;
+  return texts_of(items(key), [&](const toml::node* item) { return text_in(*item, key); });
 }
 
 std::vector<int> Table::integers(const std::string& key, Bounds bounds) const {
-  std::vector<int> values;
-  for (const toml::node* item : items(key)) values.push_back(integer_in(*item, key, bounds));
-  return values;
+  return list_of<int>(items(key),
+                      [&](const toml::node* item) { return integer_in(*item, key, bounds); });
 }
 
 std::vector<Table> Table::tables(const std::string& key) const {
-  std::vector<Table> values;
-  for (const toml::node* item : items(key)) values.push_back(table_in(*item, key));
-  return values;
+  return list_of<Table>(items(key), [&](const toml::node* item) { return table_in(*item, key); });
 }
 
 std::string Table::place(const std::string& key) const {
@@ -170,9 +165,7 @@ std::vector<const toml::node*> Table::items(const std::string& key) const {
   if (!has(key)) return {};
   const toml::array* list = table_->at(key).as_array();
   if (list == nullptr) return {&table_->at(key)};
-  std::vector<const toml::node*> nodes;
-  for (const toml::node& item : *list) nodes.push_back(&item);
-  return nodes;
+  return list_of<const toml::node*>(*list, [&](const toml::node& item) { return &item; });
 }
 
 std::string Table::text_in(const toml::node& node, const std::string& key) const {

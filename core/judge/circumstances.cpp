@@ -1,6 +1,7 @@
-#include "core/judge/circumstances.hpp"
-
+// What went on around a check, which it could not see itself, changes its result.
 #include <fmt/core.h>
+
+#include "core/judge/run.hpp"
 
 namespace gpuqual {
 

@@ -39,10 +39,7 @@ std::vector<Measured> worst_figures(const Run& run) {
       if (measured.is_worse_than(kept)) kept = measured;
     }
   }
-  std::vector<Measured> figures;
-  figures.reserve(worst.size());
-  for (const auto& [key, measured] : worst) figures.push_back(measured);
-  return figures;
+  return values_of(worst);
 }
 
 const Result* result_behind(const Run& run, const Finding& finding) {

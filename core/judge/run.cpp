@@ -27,8 +27,7 @@ void Run::add(const Planned& event) {
 
 void Run::add(const CheckStarted& event) {
   const Case& which = event;
-  if (const auto planned = std::find(waiting.begin(), waiting.end(), which);
-      planned != waiting.end()) {
+  if (const auto planned = std::ranges::find(waiting, which); planned != waiting.end()) {
     waiting.erase(planned);
   }
   in_flight.push_back({Result{which}, seconds});
@@ -41,8 +40,7 @@ void Run::add(const StepStarted& event) {
 }
 
 void Run::add(Result result) {
-  const auto running = std::find_if(in_flight.begin(), in_flight.end(),
-                                    [&](const InFlight& other) { return other.result == result; });
+  const auto running = std::ranges::find(in_flight, result, &InFlight::result);
   if (running != in_flight.end()) {
     result.telemetry = running->result.telemetry;
     in_flight.erase(running);
@@ -50,7 +48,7 @@ void Run::add(Result result) {
     if (ran && result.gpu && result.telemetry.samples == 0) {
       unsampled_results_[*result.gpu].push_back(results.size());
     }
-  } else if (const auto planned = std::find(waiting.begin(), waiting.end(), Case(result));
+  } else if (const auto planned = std::ranges::find(waiting, Case(result));
              planned != waiting.end()) {
     waiting.erase(planned);
   }
@@ -72,7 +70,7 @@ void Run::add(const Sample& sample) {
 
 void Run::add(Finding finding) {
   finding.severity = judged(finding.severity, finding.category);
-  const bool known = std::any_of(findings.begin(), findings.end(), [&](const Finding& other) {
+  const bool known = std::ranges::any_of(findings, [&](const Finding& other) {
     return other.kind == finding.kind && other.pci == finding.pci &&
            other.severity == finding.severity;
   });
@@ -129,8 +127,7 @@ void Run::forget_results() {
 }
 
 size_t Run::count(Status status) const {
-  return std::count_if(results.begin(), results.end(),
-                       [&](const Result& result) { return result.status == status; });
+  return std::ranges::count(results, status, &Result::status);
 }
 
 Run run_from(const Replay& replay) {

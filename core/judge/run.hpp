@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "core/model/finding.hpp"
 #include "core/model/journal.hpp"
 
 namespace gpuqual {
@@ -75,5 +76,12 @@ class Run {
 // The run that these events make, closed.
 Run run_from(const Replay& replay);
 Run read_run(const std::filesystem::path& folder);
+
+// What went on around a check changes its result.
+// `logged` is the worst that the kernel log showed for its GPU while it ran.
+void charge_kernel_log(Result& result, const Finding& logged);
+
+// Another job came to its GPU, so its speed says nothing. What was wrong is wrong all the same.
+void discount_speed(Result& result, std::vector<Finding>& findings, const std::string& other_job);
 
 }  // namespace gpuqual

@@ -29,8 +29,8 @@ Status Run::judged(Status status) const {
 // If work for the GPUs was asked for, passive checks cannot stand in for it.
 bool Run::something_ran() const {
   const auto uses_gpu = [](const Result& result) { return result.xnack.has_value(); };
-  const bool needs_gpu_work = std::any_of(results.begin(), results.end(), uses_gpu);
-  return std::any_of(results.begin(), results.end(), [&](const Result& result) {
+  const bool needs_gpu_work = std::ranges::any_of(results, uses_gpu);
+  return std::ranges::any_of(results, [&](const Result& result) {
     return (result.status == Status::kPass || result.status == Status::kWarn) &&
            (uses_gpu(result) || !needs_gpu_work);
   });
@@ -40,8 +40,7 @@ Verdict Run::verdict() const {
   if (forgotten_results > 0) throw std::logic_error("a part of a run has no verdict");
   const auto failed = [](const Result& result) { return is_failure(result.status); };
   const auto fatal = [](const Finding& finding) { return finding.severity == Severity::kFail; };
-  if (std::any_of(results.begin(), results.end(), failed) ||
-      std::any_of(findings.begin(), findings.end(), fatal)) {
+  if (std::ranges::any_of(results, failed) || std::ranges::any_of(findings, fatal)) {
     return Verdict::kFail;
   }
   const bool complete = finished_ && !cut_short && count(Status::kBlocked) == 0;

@@ -21,7 +21,7 @@ double CheckSpec::expected_seconds() const {
 
 std::optional<std::string> why_no_code(const Gpu& gpu,
                                        const std::vector<std::string>& gpu_targets) {
-  if (std::find(gpu_targets.begin(), gpu_targets.end(), gpu.gfx) != gpu_targets.end()) {
+  if (std::ranges::find(gpu_targets, gpu.gfx) != gpu_targets.end()) {
     return std::nullopt;
   }
   return fmt::format(

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/base/enum_names.hpp"
+#include "core/base/json.hpp"
+#include "core/model/check_setup.hpp"
 
 namespace gpuqual {
 
@@ -60,5 +62,7 @@ std::string rehearsal_notice(const std::string& virtual_node) {
   return fmt::format("REHEARSAL on a virtual {}: it says nothing about this machine's hardware",
                      virtual_node);
 }
+
+GPUQUAL_JSON_FIELDS(CheckSetup, options, node, config, baseline, run_is_passive, is_sacrificial)
 
 }  // namespace gpuqual

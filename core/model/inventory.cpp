@@ -44,8 +44,8 @@ std::string AbsentGpu::describe() const {
 }
 
 bool Inventory::is_lost(const std::string& name) const {
-  return std::any_of(absent.begin(), absent.end(),
-                     [&](const AbsentGpu& gpu) { return !gpu.withheld && keeps_name(gpu, name); });
+  return std::ranges::any_of(
+      absent, [&](const AbsentGpu& gpu) { return !gpu.withheld && keeps_name(gpu, name); });
 }
 
 const Gpu& Inventory::find(const std::string& name) const {

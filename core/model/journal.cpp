@@ -9,13 +9,11 @@
 #include <tuple>
 #include <utility>
 
-#include "core/base/bounded_json.hpp"
 #include "core/base/console_marks.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/base/text_decoder.hpp"
-#include "core/model/journal_upgrade.hpp"
 
 namespace gpuqual {
 namespace {

@@ -45,4 +45,7 @@ enum class Detail { kAll, kOutcomes };
 // reboot leaves, and is passed over; damage anywhere else is an error.
 Replay replay_of(const std::filesystem::path& folder, Detail detail = Detail::kAll);
 
+// Gives an event of release 1 the fields that its `line` has only in sentences.
+void upgrade_event(Event& event, const Json& line);
+
 }  // namespace gpuqual

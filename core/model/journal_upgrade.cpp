@@ -1,11 +1,11 @@
-#include "core/model/journal_upgrade.hpp"
-
+// Release 1 said in sentences what events now say in fields. Only this reads those sentences.
 #include <re2/re2.h>
 
 #include <csignal>
 
 #include "core/base/child.hpp"
 #include "core/base/json.hpp"
+#include "core/model/journal.hpp"
 
 namespace gpuqual {
 namespace {

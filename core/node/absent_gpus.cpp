@@ -1,9 +1,10 @@
-#include "core/node/absent_gpus.hpp"
-
+// The GPUs and partitions that the PCI bus promises and KFD does not list.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "core/base/lists.hpp"
+#include "core/node/amd_inventory.hpp"
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
 
@@ -82,9 +83,7 @@ void add_absent_partitions(std::vector<Gap>& gaps, const std::vector<Gpu>& liste
 
 std::vector<AbsentGpu> find_absent_gpus(const KfdTopology& kfd, const Profiles& profiles,
                                         const sysfs::Path& root) {
-  std::vector<Gpu> listed;
-  listed.reserve(kfd.gpus.size());
-  for (const KfdGpu& each : kfd.gpus) listed.push_back(each.gpu);
+  const auto listed = list_of<Gpu>(kfd.gpus, &KfdGpu::gpu);
   std::vector<Gap> gaps;
   add_absent_devices(gaps, listed, profiles, root);
   add_absent_partitions(gaps, listed);

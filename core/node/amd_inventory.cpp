@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/node/absent_gpus.hpp"
 #include "core/node/device_access.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/node/partitions.hpp"
@@ -130,9 +129,10 @@ Inventory read_amd_inventory(const Profiles& profiles, const Path& root) {
 
   Inventory inventory;
   inventory.absent = find_absent_gpus(kfd, profiles, root);
-  for (const auto& [gpu, render_minor, host_link] : kfd.gpus) {
+  for (const auto& [gpu, host_link] : kfd.gpus) {
     auto problem = why_no_access("/dev/kfd", root);
-    if (!problem) problem = why_no_access(fmt::format("/dev/dri/renderD{}", render_minor), root);
+    if (!problem)
+      problem = why_no_access(fmt::format("/dev/dri/renderD{}", gpu.render_minor), root);
     if (problem) {
       inventory.absent.push_back({0, gpu.pci, true, "cannot be opened: " + problem->message});
     } else {

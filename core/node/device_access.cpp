@@ -30,9 +30,7 @@ std::string own_groups() {
   std::vector<gid_t> ids(std::max(getgroups(0, nullptr), 0));
   ids.resize(std::max(getgroups(static_cast<int>(ids.size()), ids.data()), 0));
   ids.push_back(getgid());
-  std::vector<std::string> names;
-  for (const gid_t id : std::set(ids.begin(), ids.end())) names.push_back(name_of_group(id));
-  return join(names);
+  return join(texts_of(std::set(ids.begin(), ids.end()), name_of_group));
 }
 
 }  // namespace

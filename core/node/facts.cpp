@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/node/pcie_links.hpp"
+#include "core/node/pcie.hpp"
 
 namespace gpuqual {
 namespace {

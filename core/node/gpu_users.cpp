@@ -21,17 +21,6 @@ bool shares_pids_with_host(const sysfs::Path& root) {
   return read_symlink(root / "proc/self/ns/pid", ignored) == "pid:[4026531836]";
 }
 
-bool has_connected_display(const sysfs::Path& device) {
-  for (const sysfs::Path& card : list_folder(device / "drm")) {
-    const std::vector<sysfs::Path> connectors = list_folder(card);
-    const auto is_lit = [](const sysfs::Path& connector) {
-      return read_text(connector / "enabled") == "enabled";
-    };
-    if (std::any_of(connectors.begin(), connectors.end(), is_lit)) return true;
-  }
-  return false;
-}
-
 // Graphics and video programs use the render node alone, and KFD knows nothing of them.
 int64_t vram_of_drm_clients(const std::string& pci, const sysfs::Path& root) {
   std::map<std::string, int64_t> by_client;
@@ -102,7 +91,8 @@ OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
     const std::vector<GpuUser> users = read_gpu_users(part, root);
     if (!users.empty()) return {.why_unknown = "the GPU is in use by " + describe(users, root)};
   }
-  if (has_connected_display(device)) return {.why_unknown = "the GPU drives a display"};
+  if (sysfs::any_connector(device, "enabled", "enabled"))
+    return {.why_unknown = "the GPU drives a display"};
   if (*used <= driver_vram_allowance(gpu)) return {used};
   return {std::max<int64_t>(*used - vram_of_drm_clients(gpu.device_pci(), root), 0)};
 }

@@ -99,7 +99,7 @@ KfdGpu read_kfd_gpu(const sysfs::Path& folder, Properties node) {
   gpu.kfd_node = parse_number(folder.filename().string()).value_or(0);
   gpu.kfd_id = read_number(folder / "gpu_id").value_or(0);
   gpu.render_minor = node["drm_render_minor"];
-  return {gpu, gpu.render_minor};
+  return {gpu};
 }
 
 }  // namespace
@@ -119,8 +119,8 @@ KfdTopology read_kfd_topology(const sysfs::Path& nodes) {
     if (node["simd_count"] == 0) continue;
     topology.gpus.push_back(read_kfd_gpu(nodes / number, node));
   }
-  std::sort(topology.gpus.begin(), topology.gpus.end(),
-            [](const KfdGpu& a, const KfdGpu& b) { return a.gpu.pci < b.gpu.pci; });
+  std::ranges::sort(topology.gpus,
+                    [](const KfdGpu& a, const KfdGpu& b) { return a.gpu.pci < b.gpu.pci; });
   const KfdGpu* previous = nullptr;
   for (KfdGpu& listed : topology.gpus) {
     if (previous == nullptr || !take_links_of_partition(*previous, listed)) {

@@ -18,7 +18,7 @@ struct HostLink {
 
 struct KfdGpu {
   Gpu gpu;  // the fields that KFD knows
-  int render_minor = 0;
+
   HostLink host_link;
 };
 

@@ -1,4 +1,4 @@
-// Where a GPU sits on the PCIe bus, and what the path to it can carry.
+// Where a GPU sits on the PCIe bus, what the path to it can carry, and how its links have trained.
 #pragma once
 
 #include "core/model/gpu.hpp"
@@ -40,5 +40,27 @@ bool is_virtual_function(const sysfs::Path& device);
 
 // True for partitions of one device, which share its links; false for the dies of an MI250.
 bool share_links(const Gpu& a, const Gpu& b);
+
+struct PcieLink {
+  std::string upper;  // the address of the port on the CPU's side
+  std::string lower;
+  std::optional<LinkMode> current;
+  std::optional<LinkMode> allowed;  // by both ends
+};
+
+struct PciePath {
+  std::vector<PcieLink> links;  // from the CPU down; the last is the card's own
+  std::string why_none;
+};
+
+// A suspended GPU is left asleep, and has no links in the answer.
+PciePath read_pcie_path(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// Whether the GPU's memory is the host's, or is joined to it by xGMI. PCIe then carries no data.
+bool is_on_host_fabric(const Gpu& gpu);
+constexpr const char* kOnHostFabric = "Infinity Fabric joins the GPU to the CPU";
+
+// Every card since Vega has a switch of its own above the GPU, which a hypervisor does not pass on.
+bool is_in_guest(const Gpu& gpu, const sysfs::Path& root = "/");
 
 }  // namespace gpuqual

@@ -19,4 +19,14 @@ inline bool may_be_asleep(const Path& device) {
   return status == "suspended" || status == "suspending" || status == "resuming";
 }
 
+// Whether `file` says `value` for any of the device's display connectors.
+inline bool any_connector(const Path& device, const char* file, const char* value) {
+  for (const Path& card : list_folder(device / "drm")) {
+    for (const Path& connector : list_folder(card)) {
+      if (read_text(connector / file) == value) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace gpuqual::sysfs

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/inventory.hpp"
+
 namespace gpuqual {
 
 // Who chooses the XNACK mode, after the driver's kfd_process_xnack_mode().
@@ -47,5 +49,12 @@ struct Architecture {
 };
 
 const Architecture& architecture_of(const std::string& target);
+
+// Why XNACK on does not apply to this GPU, and what would change that; nothing if it should work.
+std::optional<std::string> why_no_xnack(const Gpu& gpu, const Inventory& node);
+
+// A process has one mode for all the GPUs that it may open, even those that a mask hides from it.
+// So one without XNACK, such as a display's, denies it to the others.
+std::optional<std::string> what_keeps_xnack_off(const Inventory& node);
 
 }  // namespace gpuqual

@@ -13,7 +13,7 @@ namespace gpuqual {
 namespace {
 
 bool has(const std::vector<int>& values, int value) {
-  return std::find(values.begin(), values.end(), value) != values.end();
+  return std::ranges::find(values, value) != values.end();
 }
 
 double gib_of(const Gpu& gpu) { return static_cast<double>(gpu.memory_bytes) / (1 << 30); }
@@ -21,7 +21,7 @@ double gib_of(const Gpu& gpu) { return static_cast<double>(gpu.memory_bytes) / (
 // The driver keeps a little for itself, and ECC takes a share on Vega.
 bool has_full_memory(const Gpu& gpu, const Profile& profile) {
   constexpr double kLeastShare = 0.92;
-  return std::any_of(profile.memory_gib.begin(), profile.memory_gib.end(), [&](int gib) {
+  return std::ranges::any_of(profile.memory_gib, [&](int gib) {
     return gib_of(gpu) >= kLeastShare * gib && gib_of(gpu) <= 1.01 * gib;
   });
 }
@@ -101,7 +101,7 @@ Profile profile_of(const Gpu& gpu, const Profiles& profiles) {
 }
 
 bool is_known_device(uint64_t device_id, const Profiles& profiles) {
-  return std::any_of(profiles.begin(), profiles.end(), [&](const Profile& profile) {
+  return std::ranges::any_of(profiles, [&](const Profile& profile) {
     return has(profile.device_ids, static_cast<int>(device_id));
   });
 }

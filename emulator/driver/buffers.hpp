@@ -12,9 +12,9 @@
 
 namespace gpuqual::vnode {
 
-/// A buffer is anonymous memory at the address that the runtime reserved for it, so it takes no
-/// more addresses than on a real node, and host memory only where it is touched. Functions that
-/// return an int return 0 or an errno.
+// A buffer is anonymous memory at the address that the runtime reserved for it, so it takes no
+// more addresses than on a real node, and host memory only where it is touched. Functions that
+// return an int return 0 or an errno.
 class Buffers {
  public:
   Buffers(const Node& node, const Vram& vram) : node_(node), vram_(vram) {}
@@ -23,7 +23,7 @@ class Buffers {
   int free(uint64_t handle);
   int map(kfd::Map& request, bool mapped);
 
-  /// None if the address is ordinary memory. Throws PageFault for a buffer that the GPU lacks.
+  // None if the address is ordinary memory. Throws PageFault for a buffer that the GPU lacks.
   std::optional<Translation> translate(int gpu, uint64_t address);
 
  private:
@@ -48,7 +48,7 @@ class Buffers {
   std::map<uint64_t, Buffer> buffers_;  // by address, which is also the handle
 };
 
-/// Forces the span's stuck bit, if it has one, after something else than a kernel has written.
+// Forces the span's stuck bit, if it has one, after something else than a kernel has written.
 void enforce_stuck_bit(const MemorySpan& span);
 
 }  // namespace gpuqual::vnode

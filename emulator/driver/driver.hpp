@@ -11,15 +11,15 @@
 
 namespace gpuqual::vnode {
 
-/// Functions that return an int return 0 or an errno.
+// Functions that return an int return 0 or an errno.
 class Driver {
  public:
-  /// `slot` must be the calling thread's, which then has to call watch().
+  // `slot` must be the calling thread's, which then has to call watch().
   Driver(const Node& node, int slot);
 
   int ioctl(kfd::Request request, void* argument);
   void unmapped(uint64_t address, uint64_t size);
-  /// Stands in for the doorbells and for interrupts from the GPUs.
+  // Stands in for the doorbells and for interrupts from the GPUs.
   [[noreturn]] void watch();
 
  private:

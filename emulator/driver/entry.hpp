@@ -6,11 +6,11 @@
 
 namespace gpuqual::vnode {
 
-/// Exported under the name gpuqual_vnode_driver.
+// Exported under the name gpuqual_vnode_driver.
 struct DriverEntry {
-  /// An ioctl on /dev/kfd. Returns 0 or an errno.
+  // An ioctl on /dev/kfd. Returns 0 or an errno.
   int (*ioctl)(unsigned number, void* argument);
-  /// The process no longer has the memory that it had at these addresses.
+  // The process no longer has the memory that it had at these addresses.
   void (*unmapped)(uintptr_t address, size_t size);
 };
 

@@ -49,7 +49,7 @@ bool Events::Waiter::has_missed(uint32_t index, const Event& event) const {
 }
 
 bool Events::Waiter::is_done() const {
-  const auto count = std::count(seen.begin(), seen.end(), true);
+  const auto count = std::ranges::count(seen, true);
   return lost_event || (request.wait_for_all ? count == request.count : count > 0);
 }
 

@@ -11,7 +11,7 @@
 
 namespace gpuqual::vnode {
 
-/// Functions that return an int return 0 or an errno.
+// Functions that return an int return 0 or an errno.
 class Events {
  public:
   int create(kfd::CreateEvent& request);
@@ -20,7 +20,7 @@ class Events {
   int reset(uint32_t id);
   int wait(kfd::WaitEvents& request);
 
-  /// Sets every event of an exception's type.
+  // Sets every event of an exception's type.
   void raise(kfd::EventType type, const kfd::EventDetails& details);
 
  private:

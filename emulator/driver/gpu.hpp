@@ -16,13 +16,13 @@ class Gpu {
   int index() const { return index_; }
   const GpuShape& shape() const { return shape_; }
 
-  /// Keeps the GPU awake until the process ends.
+  // Keeps the GPU awake until the process ends.
   void bind();
-  /// Returns 0, or an errno if the GPU is dead or has no room for another queue.
+  // Returns 0, or an errno if the GPU is dead or has no room for another queue.
   int admit_queue(kfd::QueueType type);
   void dismiss_queue(kfd::QueueType type) const;
 
-  /// Counts a kernel as running while it lives.
+  // Counts a kernel as running while it lives.
   class Load {
    public:
     explicit Load(Gpu& gpu);
@@ -39,22 +39,22 @@ class Gpu {
     double engine_mhz_;
   };
 
-  /// Gives faults their occasion. False if the dispatch, or the copy, will never end.
+  // Gives faults their occasion. False if the dispatch, or the copy, will never end.
   bool survives_dispatch();
   bool survives_copy(bool xnack);
   void note_pcie_transfer() const;
   bool drops_copy() const { return node_.strike(FaultKind::kDroppedCopy, index_) != nullptr; }
-  /// What befalls data on its way from this GPU to another; null if nothing does.
+  // What befalls data on its way from this GPU to another; null if nothing does.
   LinkNoise* noise_towards(int peer);
 
   void report_page_fault(const PageFault& fault, bool from_shader);
 
-  /// Follows what other processes do to the GPU. True if it has been reset under this one's queues.
+  // Follows what other processes do to the GPU. True if it has been reset under this one's queues.
   bool poll();
 
  private:
   void raise_memory_exception(kfd::MemoryException exception, const std::string& description);
-  /// Returns for how long the GPU had had none.
+  // Returns for how long the GPU had had none.
   double note_work(Power& power);
   void follow_clock_and_heat(const Power& power);
 
@@ -74,7 +74,7 @@ class Gpu {
   bool copy_engine_asleep_ = false;
 };
 
-/// The address space id by which the kernel log and sysfs know a process.
+// The address space id by which the kernel log and sysfs know a process.
 constexpr unsigned pasid_of(int slot) { return 32769 + slot; }
 
 }  // namespace gpuqual::vnode

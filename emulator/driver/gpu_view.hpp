@@ -11,7 +11,7 @@ namespace gpuqual::vnode {
 
 class GpuView : public AddressSpace {
  public:
-  /// What the accesses of one packet came to.
+  // What the accesses of one packet came to.
   struct Usage {
     std::bitset<kMaxGpus> peers;
     double migration_ns = 0;
@@ -22,10 +22,10 @@ class GpuView : public AddressSpace {
   MemorySpan translate(uint64_t address, bool write) override {
     return locate(address, write).span;
   }
-  /// Throws PageFault.
+  // Throws PageFault.
   Translation locate(uint64_t address, bool write);
 
-  /// For objects that do not cross a page.
+  // For objects that do not cross a page.
   template <class T>
   T& at(uint64_t address) {
     const MemorySpan span = translate(address, !std::is_const_v<T>);

@@ -15,7 +15,7 @@ struct HostMapping {
   bool heap_or_stack = false;
 };
 
-/// The readable mappings. They are read when first needed, and again for an address not in them.
+// The readable mappings. They are read when first needed, and again for an address not in them.
 class HostMappings {
  public:
   std::optional<HostMapping> find(uint64_t address);
@@ -24,7 +24,7 @@ class HostMappings {
   std::vector<HostMapping> mappings_;
 };
 
-/// A hash of the memory's content. None if part of it is not mapped.
+// A hash of the memory's content. None if part of it is not mapped.
 std::optional<uint64_t> digest_of(uint64_t begin, uint64_t end);
 
 }  // namespace gpuqual::vnode

@@ -176,7 +176,7 @@ struct SvmAttribute {
   uint32_t value;
 };
 
-/// The attributes follow it in memory.
+// The attributes follow it in memory.
 struct Svm {
   enum Operation : uint32_t { kSet, kGet };
   uint64_t address, size;

@@ -16,11 +16,11 @@ class Queue {
       : process_(process), gpu_(gpu), ring_(ring), memory_(process, gpu.index()) {}
   virtual ~Queue() = default;
 
-  /// Throws PageFault if the write pointer is not in the GPU's memory.
+  // Throws PageFault if the write pointer is not in the GPU's memory.
   void start();
-  /// Abandons the packet in flight and all that follow.
+  // Abandons the packet in flight and all that follow.
   void halt() { process_.timeline.close(inbox_); }
-  /// Halts, and waits for the thread. It must come before destruction.
+  // Halts, and waits for the thread. It must come before destruction.
   void stop();
 
   int gpu_index() const { return gpu_.index(); }
@@ -30,10 +30,10 @@ class Queue {
  protected:
   struct Halted {};
 
-  /// Executes one packet, and returns the position of the next.
+  // Executes one packet, and returns the position of the next.
   virtual uint64_t execute(uint64_t position, const Horizons& horizons) = 0;
 
-  /// These throw Halted when the queue is halted.
+  // These throw Halted when the queue is halted.
   void await(const std::function<bool()>& ready);
   void await_write(uint64_t address, const std::function<bool()>& ready);
   [[noreturn]] void hang();

@@ -43,7 +43,7 @@ class SdmaQueue : public Queue {
     return next;
   }
 
-  /// Returns the packet's length in words.
+  // Returns the packet's length in words.
   unsigned run_packet(uint32_t header) {
     const uint32_t operation = field(header, 0, 8);
     const uint32_t variant = field(header, 8, 8);
@@ -87,7 +87,7 @@ class SdmaQueue : public Queue {
     return 13;
   }
 
-  /// Tells whether the copy is to be dropped.
+  // Tells whether the copy is to be dropped.
   bool begin_copy() {
     if (!gpu_.survives_copy(process_.xnack)) hang();
     if (involved_.none()) now_ += kCopyStartNs;

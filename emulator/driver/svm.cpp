@@ -67,7 +67,7 @@ int Svm::place_after_touch(int gpu, int place, const SvmRange& range, bool xnack
   return in_reach(place) ? place : kHost;
 }
 
-/// Pages stay in the host's memory for a GPU that must have them mapped and could not reach them.
+// Pages stay in the host's memory for a GPU that must have them mapped and could not reach them.
 int Svm::place_after_prefetch(const SvmRange& range, bool xnack) const {
   const int wanted = place_named(range.prefetched);
   for (int gpu = 0; gpu < node_.config().gpu_count() && wanted != kHost; ++gpu) {
@@ -79,7 +79,7 @@ int Svm::place_after_prefetch(const SvmRange& range, bool xnack) const {
   return wanted;
 }
 
-/// Pages that find no room in VRAM stay in the host's memory.
+// Pages that find no room in VRAM stay in the host's memory.
 void Svm::move(Granule& granule, int place, std::optional<uint64_t> victim, SvmVisit& visit) {
   if (granule.place == place) return;
   const uint64_t bytes = granule.end - granule.begin;

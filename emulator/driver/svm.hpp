@@ -12,32 +12,32 @@
 
 namespace gpuqual::vnode {
 
-/// What one packet or one prefetch has done with shared memory so far.
+// What one packet or one prefetch has done with shared memory so far.
 struct SvmVisit {
   HostMappings mappings;
   std::set<uint64_t> granules;  // those in VRAM that it uses
   std::array<double, kMaxGpus> migration_ns{};
 };
 
-/// Pages have a place, which decides their speed and counts against VRAM, but their bytes stay
-/// where they are and are never protected. System calls, CPU threads and the allocator therefore
-/// cannot be harmed. A CPU write is noticed afterwards: when the GPUs let go of a granule its
-/// content is hashed, and if that has changed at the next touch, the CPU had taken it back.
+// Pages have a place, which decides their speed and counts against VRAM, but their bytes stay
+// where they are and are never protected. System calls, CPU threads and the allocator therefore
+// cannot be harmed. A CPU write is noticed afterwards: when the GPUs let go of a granule its
+// content is hashed, and if that has changed at the next touch, the CPU had taken it back.
 class Svm {
  public:
   Svm(const Node& node, const Vram& vram) : node_(node), vram_(vram), attributes_(node.config()) {}
 
-  /// Returns 0 or an errno.
+  // Returns 0 or an errno.
   int ioctl(kfd::Svm& request, bool xnack, SvmVisit& visit);
-  /// Throws PageFault.
+  // Throws PageFault.
   Translation translate(int gpu, uint64_t address, bool xnack, SvmVisit& visit);
-  /// Ends a visit. It must come before the CPU learns that the work is done.
+  // Ends a visit. It must come before the CPU learns that the work is done.
   void leave(SvmVisit& visit);
-  /// Drops what is known of unmapped memory, and tells whether there was anything.
+  // Drops what is known of unmapped memory, and tells whether there was anything.
   bool forget(uint64_t begin, uint64_t end);
 
  private:
-  /// Pages that move together.
+  // Pages that move together.
   struct Granule {
     uint64_t begin;
     uint64_t end;

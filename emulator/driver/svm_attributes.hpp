@@ -26,7 +26,7 @@ struct SvmRange {
   }
 };
 
-/// Every address has attributes; those never set have the defaults. Not thread-safe.
+// Every address has attributes; those never set have the defaults. Not thread-safe.
 class SvmAttributes {
  public:
   struct Found {

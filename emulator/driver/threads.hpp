@@ -10,8 +10,8 @@
 
 namespace gpuqual::vnode {
 
-/// Marks a thread as running the driver's code. Memory that it unmaps meanwhile is the driver's
-/// own, and reporting that to the driver would take locks that the thread may hold.
+// Marks a thread as running the driver's code. Memory that it unmaps meanwhile is the driver's
+// own, and reporting that to the driver would take locks that the thread may hold.
 class InsideDriver {
  public:
   InsideDriver() : before_(std::exchange(inside, true)) {}
@@ -26,7 +26,7 @@ class InsideDriver {
   bool before_;
 };
 
-/// A thread that takes none of the program's signals.
+// A thread that takes none of the program's signals.
 inline std::thread start_device_thread(const char* name, std::function<void()> work) {
   sigset_t all;
   sigset_t original;

@@ -24,7 +24,7 @@ double speed_left_by(const NodeConfig& config, FaultKind kind, int gpu) {
   return config.fault_key(kind, gpu, "factor", 1);
 }
 
-/// What a fault at `end` leaves of the speed of its link to `other`.
+// What a fault at `end` leaves of the speed of its link to `other`.
 double link_speed_left(const NodeConfig& config, int end, int other) {
   const Fault* fault = config.fault(FaultKind::kSlowLink, end);
   if (!fault) return 1;
@@ -36,7 +36,7 @@ double link_speed_left(const NodeConfig& config, int end, int other) {
   return to_all || to_peer || (to_host && over_pcie) ? (*fault)["factor"] : 1;
 }
 
-/// Adds the paths that `bytes` take from one place to another, and returns the time on the slowest.
+// Adds the paths that `bytes` take from one place to another, and returns the time on the slowest.
 double use_links(Demand& demand, const NodeConfig& config, int source, int target, double bytes) {
   if (bytes == 0) return 0;
   const unsigned xgmi_mbps = config.xgmi_mbps(source, target);

@@ -9,9 +9,9 @@
 
 namespace gpuqual::vnode {
 
-/// Work that takes `least_ns` at best, and has to share some paths with the work of other queues.
+// Work that takes `least_ns` at best, and has to share some paths with the work of other queues.
 struct Demand {
-  /// The link between two places, one way; or, from a GPU to itself, its CUs and VRAM.
+  // The link between two places, one way; or, from a GPU to itself, its CUs and VRAM.
   struct Use {
     int from;
     int to;
@@ -22,13 +22,13 @@ struct Demand {
   std::vector<Use> uses;
 };
 
-/// `peers` are the other GPUs whose memory the kernel touched.
+// `peers` are the other GPUs whose memory the kernel touched.
 Demand kernel_demand(const NodeConfig& config, int gpu, double engine_mhz, const DispatchCost& cost,
                      std::bitset<kMaxGpus> peers);
 
 Demand copy_demand(const NodeConfig& config, int from, int to, uint64_t bytes);
 
-/// To move one granule of shared memory into or out of VRAM.
+// To move one granule of shared memory into or out of VRAM.
 double migration_ns(PcieLink link, uint64_t bytes);
 
 }  // namespace gpuqual::vnode

@@ -19,13 +19,13 @@ struct CodeBlock {
   std::vector<const Instruction*> instructions;
   UnitCycles busy;
   double wave_cycles = 0;
-  /// Where waves last went from here: straight on, and by a jump.
+  // Where waves last went from here: straight on, and by a jump.
   mutable std::array<std::atomic<const CodeBlock*>, 2> successors{};
 };
 
 class CodeCache {
  public:
-  /// The cache in use since the last invalidation.
+  // The cache in use since the last invalidation.
   static std::shared_ptr<CodeCache> current(const Target& target);
   static void invalidate();
 

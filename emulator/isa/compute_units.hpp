@@ -14,8 +14,8 @@ struct ComputeUnit {
   unsigned rank = 0;  // in the order of the three above
 };
 
-/// Round the XCDs first, then the shader engines, then an engine's CUs. The bits of a CU mask
-/// count in the same order.
+// Round the XCDs first, then the shader engines, then an engine's CUs. The bits of a CU mask
+// count in the same order.
 std::vector<ComputeUnit> dealing_order(const GpuShape& gpu, const std::vector<uint32_t>& mask);
 
 }  // namespace gpuqual::vnode::isa

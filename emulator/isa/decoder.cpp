@@ -11,7 +11,6 @@
 #include <unordered_map>
 
 #include "emulator/isa/opcodes.hpp"
-#include "emulator/isa/parser.hpp"
 
 namespace gpuqual::vnode::isa {
 namespace {

@@ -5,14 +5,14 @@
 
 namespace gpuqual::vnode::isa {
 
-/// While it lives, idle helpers may run `work`, which must not throw. None is sure to: its owner
-/// has to be able to do everything alone.
+// While it lives, idle helpers may run `work`, which must not throw. None is sure to: its owner
+// has to be able to do everything alone.
 class HelpRequest {
  public:
   explicit HelpRequest(std::function<void()> work);
   HelpRequest(const HelpRequest&) = delete;
   HelpRequest& operator=(const HelpRequest&) = delete;
-  /// Waits for the helpers that came.
+  // Waits for the helpers that came.
   ~HelpRequest();
 
  private:

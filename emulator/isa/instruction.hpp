@@ -28,7 +28,7 @@ inline constexpr uint16_t kFirstAgpr = 256;
 inline constexpr uint16_t kDppRow = 512;
 inline constexpr uint16_t kVectorRows = 514;
 
-/// The part of a register that SDWA or op_sel picks.
+// The part of a register that SDWA or op_sel picks.
 struct Field {
   uint8_t shift = 0;
   uint8_t bits = 32;
@@ -37,7 +37,7 @@ struct Field {
   bool whole() const { return bits == 32; }
 };
 
-/// A constant means different bits to operands of different types.
+// A constant means different bits to operands of different types.
 struct Constant {
   uint32_t word = 0;
   uint32_t half = 0;
@@ -66,7 +66,7 @@ struct Instruction;
 struct Opcode;
 using Handler = void (*)(Wave&, const Instruction&);
 
-/// Data-parallel primitives: the first source comes from another lane.
+// Data-parallel primitives: the first source comes from another lane.
 struct Dpp {
   static constexpr int8_t kNoLane = -1;
 
@@ -111,7 +111,7 @@ struct Instruction {
   const Operand& last_source() const { return src[sources - 1]; }
 };
 
-/// The interpreter cannot go on, and says why.
+// The interpreter cannot go on, and says why.
 class Unsupported : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -10,11 +10,11 @@ namespace gpuqual::vnode::isa {
 
 using Extent = std::array<uint32_t, 3>;
 
-/// In the second word of a buffer resource; of those that compilers use, only scratch has it.
+// In the second word of a buffer resource; of those that compilers use, only scratch has it.
 inline constexpr uint32_t kSwizzledBuffer = 1U << 31;
 
 struct Kernel {
-  /// Throws PageFault, or Unsupported for a launch that no GPU takes.
+  // Throws PageFault, or Unsupported for a launch that no GPU takes.
   Kernel(const Target& target, const Dispatch& dispatch, TranslationCache& memory);
 
   uint64_t group_count() const { return uint64_t{groups[0]} * groups[1] * groups[2]; }

@@ -13,11 +13,11 @@ namespace gpuqual::vnode::isa {
 
 enum class Unit : uint8_t { kOther, kVector, kDouble, kMatrix, kLds };
 
-/// CU cycles of transcendentals and of 32-bit integer multiplies.
+// CU cycles of transcendentals and of 32-bit integer multiplies.
 inline constexpr float kQuarterRate = 4;
 
 struct Opcode {
-  /// An atomic has a destination only if it is marked to return the old value.
+  // An atomic has a destination only if it is marked to return the old value.
   static constexpr uint8_t kIfReturning = 0xff;
 
   Handler run = nullptr;
@@ -29,13 +29,13 @@ struct Opcode {
   Circuit circuit = Circuit::kNone;  // whose fault shows in its result
   bool double_matrix = false;
   uint32_t variant = 0;  // tells opcodes that share a handler apart
-  /// Arranges the operands after parsing. It sees to op_sel, op_sel_hi, neg_lo and neg_hi.
+  // Arranges the operands after parsing. It sees to op_sel, op_sel_hi, neg_lo and neg_hi.
   void (*prepare)(Instruction&) = nullptr;
 };
 
 class OpcodeTable {
  public:
-  /// The name's pieces are joined.
+  // The name's pieces are joined.
   void add(std::initializer_list<std::string_view> name, const Opcode& opcode);
   const Opcode* find(const std::string& name) const;
 
@@ -43,10 +43,10 @@ class OpcodeTable {
   std::unordered_map<std::string, Opcode> opcodes_;
 };
 
-/// Integer instructions that saturate are listed under their name and this suffix.
+// Integer instructions that saturate are listed under their name and this suffix.
 inline constexpr std::string_view kSaturating = " clamp";
 
-/// And those that differ on a GPU with the OCP's 8-bit floats, under this one.
+// And those that differ on a GPU with the OCP's 8-bit floats, under this one.
 inline constexpr std::string_view kOcpFormat = " ocp";
 
 const OpcodeTable& opcode_table();
@@ -64,14 +64,14 @@ void add_load_store_ops(OpcodeTable& table);
 void add_atomic_ops(OpcodeTable& table);
 
 // Ways to prepare an instruction.
-/// op_sel picks the high half of 16-bit sources and of the destination.
+// op_sel picks the high half of 16-bit sources and of the destination.
 void select_halves(Instruction& instruction);
-/// The same, and the other half of the destination stays.
+// The same, and the other half of the destination stays.
 void keep_other_half(Instruction& instruction);
-/// The destination is also the last source.
+// The destination is also the last source.
 void accumulate(Instruction& instruction);
 
-/// Shuffles the first source, then runs the instruction's own handler.
+// Shuffles the first source, then runs the instruction's own handler.
 void run_with_dpp(Wave& wave, const Instruction& instruction);
 
 }  // namespace gpuqual::vnode::isa

@@ -1,11 +1,11 @@
 // Turns the disassembler's text into an instruction that can run.
-#include "emulator/isa/parser.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <utility>
 #include <vector>
 
+#include "emulator/isa/decoder.hpp"
 #include "emulator/isa/opcodes.hpp"
 #include "emulator/isa/small_floats.hpp"
 
@@ -22,7 +22,7 @@ bool strip(string_view& text, string_view head, string_view tail = "") {
 }
 
 bool is_one_of(string_view text, std::initializer_list<string_view> choices) {
-  return std::find(choices.begin(), choices.end(), text) != choices.end();
+  return std::ranges::find(choices, text) != choices.end();
 }
 
 // Splits at blanks and commas, but not inside brackets.

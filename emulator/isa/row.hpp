@@ -44,7 +44,7 @@ inline float as_float(uint32_t bits) { return std::bit_cast<float>(bits); }
 inline uint32_t bits_of(float value) { return std::bit_cast<uint32_t>(value); }
 inline uint64_t join_words(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
 
-/// The lanes of a mask, in order, for a range-for.
+// The lanes of a mask, in order, for a range-for.
 class LanesOf {
  public:
   explicit LanesOf(uint64_t mask) : mask_(mask) {}
@@ -58,10 +58,10 @@ class LanesOf {
   uint64_t mask_;
 };
 
-/// The lowest lane of a mask; lane 0 of an empty one.
+// The lowest lane of a mask; lane 0 of an empty one.
 inline size_t first_lane(uint64_t mask) { return std::countr_zero(mask) % kLanes; }
 
-/// All ones in the lanes of the mask, and zero in the others.
+// All ones in the lanes of the mask, and zero in the others.
 inline void expand_mask(uint64_t mask, Row& row) {
   for (uint32_t bit = 0; bit < 32; ++bit) {
     row[bit] = -(static_cast<uint32_t>(mask) >> bit & 1);
@@ -69,7 +69,7 @@ inline void expand_mask(uint64_t mask, Row& row) {
   }
 }
 
-/// The sign bit of each lane.
+// The sign bit of each lane.
 inline uint64_t collect_mask(const Row& row) {
   uint64_t mask = 0;
 #ifdef __AVX2__

@@ -5,16 +5,16 @@
 
 namespace gpuqual::vnode::isa {
 
-/// FP16. Narrowing rounds to nearest even unless its name says otherwise.
+// FP16. Narrowing rounds to nearest even unless its name says otherwise.
 float half_to_float(uint16_t half);
 uint16_t float_to_half(float value);
 uint16_t float_to_half_toward_zero(float value);
 
-/// The same for a row, in place. The halves are in the low 16 bits.
+// The same for a row, in place. The halves are in the low 16 bits.
 void widen_halves(Row& row);
 void narrow_to_halves(Row& row);
 
-/// BF16, rounded to nearest even.
+// BF16, rounded to nearest even.
 inline uint16_t float_to_bfloat(float value) {
   const uint32_t bits = bits_of(value);
   if ((bits & 0x7fffffff) > 0x7f800000) return bits >> 16 | 0x40;
@@ -42,7 +42,7 @@ inline constexpr ByteFloat kOcpFp8{
 inline constexpr ByteFloat kOcpBf8{
     .mantissa_bits = 2, .bias = 15, .specials = ByteFloat::kLikeIeee};
 
-/// Narrows so that a second rounding, to FP16, gives what a single one would have.
+// Narrows so that a second rounding, to FP16, gives what a single one would have.
 inline float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const auto error = static_cast<float>(value - nearest);

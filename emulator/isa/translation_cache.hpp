@@ -11,7 +11,7 @@ class TranslationCache {
  public:
   explicit TranslationCache(AddressSpace& space) : space_(space), generation_(space.generation()) {}
 
-  /// Throws PageFault. The reference is good until the next call.
+  // Throws PageFault. The reference is good until the next call.
   const MemorySpan& span(uint64_t address, bool write) {
     for (const MemorySpan& known : large_) {
       if (serves(known, address, write)) return known;
@@ -19,11 +19,11 @@ class TranslationCache {
     return small_or_new_span(address, write);
   }
 
-  /// These may cross spans.
+  // These may cross spans.
   void read(uint64_t address, void* to, size_t size);
   void write(uint64_t address, const void* from, size_t size);
 
-  /// Forgets everything if the address space has asked for that.
+  // Forgets everything if the address space has asked for that.
   void refresh();
 
  private:
@@ -47,7 +47,7 @@ inline bool has_stuck_bit(const MemorySpan& span, uint64_t address, uint64_t siz
   return span.stuck_bit && span.stuck_bit->address - address < size;
 }
 
-/// To be called after a store to these addresses.
+// To be called after a store to these addresses.
 void enforce_stuck_bit(const MemorySpan& span, uint64_t address, uint64_t size);
 
 }  // namespace gpuqual::vnode::isa

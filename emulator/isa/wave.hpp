@@ -9,7 +9,7 @@
 
 namespace gpuqual::vnode::isa {
 
-/// One host thread's part in a dispatch.
+// One host thread's part in a dispatch.
 struct ThreadContext {
   const Dispatch& dispatch;
   const Target& target;
@@ -17,18 +17,18 @@ struct ThreadContext {
   TranslationCache memory;
   std::array<MemoryTraffic, 3> traffic{};  // by MemoryPlace
   uint64_t blocks_run = 0;
-  /// Coherent loads, atomics that return, and sleeps: the ways to wait for someone else.
+  // Coherent loads, atomics that return, and sleeps: the ways to wait for someone else.
   uint64_t possible_waits = 0;
 };
 
-/// Picks every Nth event, from a start that differs between waves.
+// Picks every Nth event, from a start that differs between waves.
 struct EventCounter {
   uint64_t count = 0;
 
   bool hits(uint64_t one_in) { return one_in != 0 && ++count % one_in == 0; }
 };
 
-/// A wave's modelled time, in engine cycles since the dispatch began.
+// A wave's modelled time, in engine cycles since the dispatch began.
 struct WaveClock {
   double now = 0;
   double loads_done = 0;
@@ -36,7 +36,7 @@ struct WaveClock {
   double work_at_last_read = 0;
 };
 
-/// Recognises a wave that does nothing but read the same few addresses again.
+// Recognises a wave that does nothing but read the same few addresses again.
 struct PollDetector {
   static constexpr unsigned kRepeatsPerTurn = 64;
 
@@ -44,7 +44,7 @@ struct PollDetector {
   unsigned repeats = 0;
   bool polled = false;  // in this time slice
 
-  /// True if it is time to let others run.
+  // True if it is time to let others run.
   bool note_read(uint64_t address) {
     if (address != addresses[0] && address != addresses[1]) {
       *this = {.addresses = {address, addresses[0]}};
@@ -83,7 +83,7 @@ struct Wave {
   void set_pair(size_t reg, uint64_t value) { store_as(&s[reg], value); }
   uint64_t exec() const { return pair(kExec); }
 
-  /// A scalar register or a constant.
+  // A scalar register or a constant.
   template <class T>
   T scalar(const Operand& operand) const {
     const bool in_register = operand.kind == Operand::kScalar;
@@ -95,7 +95,7 @@ struct Wave {
   }
 };
 
-/// Runs a wave until it stops running or has had its share of time.
+// Runs a wave until it stops running or has had its share of time.
 void run_time_slice(Wave& wave);
 
 }  // namespace gpuqual::vnode::isa

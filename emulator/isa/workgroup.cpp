@@ -44,7 +44,7 @@ void reset_wave(Wave& wave, ThreadContext& context, const Kernel& kernel, const 
   wave.set_pair(kPrivateBase, join_words(0, dispatch.queue->private_segment_aperture_base_hi));
 }
 
-// So that rare faults strike at their rate even where every wave is short.
+// Waves start at scattered counts, so rare faults strike at their rate even in short waves.
 void scatter_event_counters(Wave& wave, uint64_t identity) {
   uint64_t mixed = identity * 0x9e3779b97f4a7c15;
   mixed = (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15;

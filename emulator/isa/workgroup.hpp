@@ -11,18 +11,18 @@ namespace gpuqual::vnode::isa {
 
 class Workgroup {
  public:
-  /// In the order of how much there is to do.
+  // In the order of how much there is to do.
   enum class Progress : uint8_t { kEnded, kPolling, kSleeping, kWorking };
 
-  /// Registers and LDS are costly to make, so work-groups are used again.
+  // Registers and LDS are costly to make, so work-groups are used again.
   static std::unique_ptr<Workgroup> obtain();
   static void recycle(std::unique_ptr<Workgroup> group);
 
-  /// `turn` counts the earlier work-groups of the dispatch on this CU.
+  // `turn` counts the earlier work-groups of the dispatch on this CU.
   void launch(ThreadContext& context, const Kernel& kernel, uint64_t index, const ComputeUnit& cu,
               uint64_t turn);
 
-  /// Gives each wave a time slice.
+  // Gives each wave a time slice.
   Progress run_round();
 
   const ComputeUnit& cu() const { return *waves_[0]->cu; }

@@ -27,8 +27,8 @@ sigset_t set_of(std::initializer_list<int> signals) {
   return set;
 }
 
-/// A signal does not say whether it went to one process or to the whole group. This idle member
-/// of the group does: it has the signal pending only in the second case.
+// A signal does not say whether it went to one process or to the whole group. This idle member
+// of the group does: it has the signal pending only in the second case.
 class Witness {
  public:
   explicit Witness(const std::function<void()>& if_orphaned) {

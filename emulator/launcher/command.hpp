@@ -8,11 +8,11 @@ namespace gpuqual::vnode {
 
 class CommandRunner {
  public:
-  /// From here on signals wait for the command, so none can cut the launcher's cleaning short.
+  // From here on signals wait for the command, so none can cut the launcher's cleaning short.
   CommandRunner();
 
-  /// Returns the command's wait status. If the launcher is killed, so is the command, and a helper
-  /// process calls `clean_up`.
+  // Returns the command's wait status. If the launcher is killed, so is the command, and a helper
+  // process calls `clean_up`.
   int run(char* const* arguments, const std::function<void()>& clean_up) const;
 
  private:
@@ -20,7 +20,7 @@ class CommandRunner {
   sigset_t original_mask_{};
 };
 
-/// Ends this process the way that a wait status describes.
+// Ends this process the way that a wait status describes.
 [[noreturn]] void exit_like(int status);
 
 }  // namespace gpuqual::vnode

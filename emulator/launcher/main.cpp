@@ -65,7 +65,7 @@ LaunchArguments read_arguments(char* const* next) {
   return request;
 }
 
-/// The libraries are loaded through links in the node's directory, which is how they find it.
+// The libraries are loaded through links in the node's directory, which is how they find it.
 void link_libraries(const std::string& directory) {
   const std::string folder =
       std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
@@ -76,7 +76,7 @@ void link_libraries(const std::string& directory) {
   }
 }
 
-/// Keeps the user's own libraries, but not that of a node around this one.
+// Keeps the user's own libraries, but not that of a node around this one.
 std::string preload_list(const std::string& directory) {
   std::string list;
   const char* const inherited = std::getenv("LD_PRELOAD");
@@ -86,7 +86,7 @@ std::string preload_list(const std::string& directory) {
   return list + directory + kPreloadLink;
 }
 
-/// Returns the command's wait status.
+// Returns the command's wait status.
 int run_on_node(const LaunchArguments& request) {
   const NodeConfig config = parse_node(*request.node, request.parameters, request.faults);
   const CommandRunner runner;

@@ -7,7 +7,7 @@ namespace gpuqual::vnode {
 
 class NodeDirectory {
  public:
-  /// Makes a private directory, after removing those of nodes that were killed.
+  // Makes a private directory, after removing those of nodes that were killed.
   NodeDirectory();
   ~NodeDirectory() { remove(); }
   NodeDirectory(const NodeDirectory&) = delete;

@@ -1,10 +1,13 @@
 // What a virtual node consists of, and what follows from that: addresses, order, links and modes.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -14,7 +17,7 @@
 
 namespace gpuqual::vnode {
 
-/// GPUs are numbered in PCI order. Where a place may also be the host, that is kHost.
+// GPUs are numbered in PCI order. Where a place may also be the host, that is kHost.
 constexpr int kMaxGpus = 64;
 constexpr int kHost = kMaxGpus;
 constexpr int kMaxDevices = 16;
@@ -35,13 +38,13 @@ struct PciAddress {
   std::string text() const;
 };
 
-/// In the order of amdgpu's user_partt_mode.
+// In the order of amdgpu's user_partt_mode.
 constexpr std::array<std::string_view, 5> kPartitionModes{"SPX", "DPX", "TPX", "QPX", "CPX"};
 
-/// Plain data, since all processes of a node share it.
-///
-/// A GPU is what KFD lists. A device is a PCI function: one GPU, or several if it is cut into
-/// partitions. It goes by the number of its first GPU.
+// Plain data, since all processes of a node share it.
+//
+// A GPU is what KFD lists. A device is a PCI function: one GPU, or several if it is cut into
+// partitions. It goes by the number of its first GPU.
 struct NodeConfig {
   size_t sku_index = 0;
   int packages = 1;
@@ -61,7 +64,7 @@ struct NodeConfig {
   std::span<const Fault> faults() const { return {fault_slots.data(), fault_count}; }
   const Fault* fault(FaultKind kind, int gpu) const;
   bool has(FaultKind kind) const;
-  /// A key of the GPU's fault of this kind, or `otherwise` if it has none.
+  // A key of the GPU's fault of this kind, or `otherwise` if it has none.
   double fault_key(FaultKind kind, int gpu, std::string_view key, double otherwise) const;
 
   unsigned xcds() const { return sku().xcds / partitions; }
@@ -76,30 +79,30 @@ struct NodeConfig {
 
   PciAddress pci(int gpu) const;
   PciAddress root_port(int gpu) const;
-  /// The GPUs that the driver has, in the order of their KFD and DRM nodes.
+  // The GPUs that the driver has, in the order of their KFD and DRM nodes.
   std::vector<int> probe_order() const;
   int kfd_node(int gpu) const;
   std::optional<int> card(int gpu) const;
-  /// An MI300 has a DRM node for each partition that it could have.
+  // An MI300 has a DRM node for each partition that it could have.
   int cards_of_device(int gpu) const;
   std::optional<int> gpu_with_card(int number) const;
   static uint32_t kfd_id(int gpu) { return (11293 + 3571 * gpu) % 65521; }
   std::optional<int> gpu_with_kfd_id(uint32_t id) const;
   uint64_t unique_id(int gpu) const { return 0x9e3779b97f4a7c15 * (gpu / partitions + 1); }
-  /// The die that has the package's power sensor and cap.
+  // The die that has the package's power sensor and cap.
   int primary_die(int gpu) const { return gpu - gpu % static_cast<int>(sku().dies); }
 
-  /// From the root port to the card, as it has trained.
+  // From the root port to the card, as it has trained.
   PcieLink host_link(int gpu) const;
-  /// The devices that xGMI joins to this GPU's, with it. Empty outside any hive.
+  // The devices that xGMI joins to this GPU's, with it. Empty outside any hive.
   std::vector<int> hive(int gpu) const;
   uint64_t hive_id(int gpu) const;  // 0 outside any hive
-  /// Between two devices of a hive; 0 if data has to go by way of a third.
+  // Between two devices of a hive; 0 if data has to go by way of a third.
   unsigned xgmi_links(int from, int to) const;
-  /// Each way; 0 if xGMI does not join the two.
+  // Each way; 0 if xGMI does not join the two.
   unsigned xgmi_mbps(int from, int to) const;
   bool share_hive(int gpu, int other) const { return gpu == other || xgmi_mbps(gpu, other) > 0; }
-  /// For each other device of the board, whether the link to it is up now.
+  // For each other device of the board, whether the link to it is up now.
   std::vector<bool> xgmi_ports(int gpu) const;
 
   bool xnack_allowed() const;
@@ -107,9 +110,17 @@ struct NodeConfig {
   bool runtime_pm() const;
 };
 
-/// Reads `[Nx]SKU`, `--driver` values and `--inject` values. Throws std::invalid_argument, with a
-/// message for the user.
+// Reads `[Nx]SKU`, `--driver` values and `--inject` values. Throws std::invalid_argument, with a
+// message for the user.
 NodeConfig parse_node(const std::string& node, const std::vector<std::string>& parameters = {},
                       const std::vector<std::string>& faults = {});
+
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  throw std::invalid_argument(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Throws std::invalid_argument, with a message for the user.
+void require_fit(const Fault& fault, const NodeConfig& config);
 
 }  // namespace gpuqual::vnode

@@ -1,15 +1,15 @@
 // What each fault needs of a node.
-#include "emulator/node/fault_fit.hpp"
-
 #include <algorithm>
 #include <bit>
+
+#include "emulator/node/config.hpp"
 
 namespace gpuqual::vnode {
 namespace {
 
 using enum FaultKind;
 
-/// Why the node cannot have a fault of this kind at all; empty if it can.
+// Why the node cannot have a fault of this kind at all; empty if it can.
 std::string_view obstacle_to(const Fault& fault, const NodeConfig& config) {
   const auto is_any = [&](std::initializer_list<FaultKind> kinds) {
     return std::ranges::find(kinds, fault.kind) != kinds.end();

@@ -92,7 +92,7 @@ struct FaultKey {
   bool whole = true;
 };
 
-/// What a fault concerns. A device is more than a GPU only where it is cut into partitions.
+// What a fault concerns. A device is more than a GPU only where it is cut into partitions.
 enum class FaultScope : uint8_t { kGpu, kDevice, kNode };
 
 struct FaultType {
@@ -107,10 +107,10 @@ struct FaultType {
 
 std::span<const FaultType> fault_types();
 
-/// The text of --list-faults.
+// The text of --list-faults.
 std::string describe_faults();
 
-/// An injected fault. Plain data, since all processes of a node share it.
+// An injected fault. Plain data, since all processes of a node share it.
 struct Fault {
   FaultKind kind{};
   int gpu = 0;
@@ -121,8 +121,8 @@ struct Fault {
   double operator[](std::string_view key) const { return find(key).value(); }
   uint64_t whole(std::string_view key) const { return static_cast<uint64_t>((*this)[key]); }
 
-  /// Whether it acts on its `occasion`th chance, counted from 0: it lets `after` of them pass,
-  /// then takes one in `every`, `count` times or, if that is 0, for ever.
+  // Whether it acts on its `occasion`th chance, counted from 0: it lets `after` of them pass,
+  // then takes one in `every`, `count` times or, if that is 0, for ever.
   bool strikes_on(uint64_t occasion) const;
 };
 

@@ -15,7 +15,7 @@ class KernelLog {
   KernelLog(std::string file, const NodeConfig& config, std::atomic<uint64_t>& sequence)
       : file_(std::move(file)), config_(config), sequence_(sequence) {}
 
-  /// A line that a program wrote to /dev/kmsg, with or without a "<level>" before it.
+  // A line that a program wrote to /dev/kmsg, with or without a "<level>" before it.
   void from_user(std::string_view line) const;
 
   void boot() const;

@@ -6,7 +6,7 @@
 namespace gpuqual::vnode {
 namespace {
 
-/// The devices that the board or the bridge is meant to join are those from `begin` to `end`.
+// The devices that the board or the bridge is meant to join are those from `begin` to `end`.
 struct Board {
   Board(const NodeConfig& config, int gpu) {
     const int gpus = static_cast<int>(config.sku().hive_size) * config.partitions;
@@ -18,7 +18,7 @@ struct Board {
   int end;
 };
 
-/// The fault that the driver found when it started.
+// The fault that the driver found when it started.
 const Fault* early_loss(const NodeConfig& config, int gpu) {
   const Fault* fault = config.fault(FaultKind::kXgmiDown, gpu);
   return fault && (*fault)["late"] == 0 ? fault : nullptr;

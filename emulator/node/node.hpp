@@ -27,7 +27,7 @@ constexpr uint64_t kVramBlock = 2 << 20;
 constexpr size_t kMaxVramBlocks = 288 * 512;
 constexpr int kMaxProcesses = 255;
 
-/// What the partitions of a device have in common.
+// What the partitions of a device have in common.
 struct GpuState {
   Power power;
   RuntimePm pm;
@@ -48,7 +48,7 @@ struct VramState {
 
 enum class Engine : uint8_t { kCompute, kSdma, kXgmiSdma };
 
-/// What a process has of one GPU, so that it can be given back however the process ends.
+// What a process has of one GPU, so that it can be given back however the process ends.
 struct GpuShare {
   bool bound;
   int kernels;
@@ -73,10 +73,10 @@ struct NodeState {
   std::array<VramState, kMaxGpus> vram;
 };
 
-/// A process's handle on a node. The node counts as in use for as long as the process lives.
+// A process's handle on a node. The node counts as in use for as long as the process lives.
 class Node {
  public:
-  /// Starts a node in a directory that has its files. Both throw std::system_error.
+  // Starts a node in a directory that has its files. Both throw std::system_error.
   static Node create(const std::string& directory, const NodeConfig& config);
   explicit Node(const std::string& directory);
 
@@ -85,12 +85,12 @@ class Node {
   KernelLog log() const { return {directory_ + "/dev/kmsg", config(), state_->log_sequence}; }
   std::string process_directory(pid_t pid) const;
 
-  /// Gives a fault one more occasion, and returns it if it acts this time.
+  // Gives a fault one more occasion, and returns it if it acts this time.
   const Fault* strike(FaultKind kind, int gpu) const;
 
-  /// Takes a slot, which lasts as long as the calling thread.
+  // Takes a slot, which lasts as long as the calling thread.
   std::optional<int> join() const;
-  /// Tells when the process was last alive, should it be killed.
+  // Tells when the process was last alive, should it be killed.
   void heartbeat(int slot) const;
 
  private:
@@ -101,7 +101,7 @@ class Node {
   NodeState* state_;
 };
 
-/// Sole access to the state, brought up to the present and rid of dead processes.
+// Sole access to the state, brought up to the present and rid of dead processes.
 class LockedNode {
  public:
   explicit LockedNode(const Node& node);
@@ -113,15 +113,15 @@ class LockedNode {
   VramState& vram(int index) const { return state_.vram.at(index); }
   GpuShare& share(int slot, int gpu) const { return state_.processes.at(slot).shares.at(gpu); }
 
-  /// Resumes a suspended GPU and restarts its autosuspend timer. False if the GPU is dead.
+  // Resumes a suspended GPU and restarts its autosuspend timer. False if the GPU is dead.
   bool wake(int index) const;
-  /// False if the engines have no queue left. Compute queues take turns when there are too many.
+  // False if the engines have no queue left. Compute queues take turns when there are too many.
   bool add_queue(int slot, int index, Engine engine) const;
   void remove_queue(int slot, int index, Engine engine) const;
   void reset(int index) const;
   void leak_vram(int index, bool at_exit) const;
   void record_uncorrectable_error(int index) const;
-  /// Gives a faulty PCIe link its occasion.
+  // Gives a faulty PCIe link its occasion.
   void note_pcie_transfer(int index) const;
 
  private:
@@ -135,7 +135,7 @@ class LockedNode {
   double now_;
 };
 
-/// The directory of the node that loaded this code, through one of the links in it.
+// The directory of the node that loaded this code, through one of the links in it.
 std::string own_node_directory();
 
 }  // namespace gpuqual::vnode

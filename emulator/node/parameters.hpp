@@ -19,13 +19,13 @@ struct ParameterType {
   int64_t least = INT32_MIN;
   int64_t most = UINT32_MAX;
 
-  /// As the file in /sys/module/amdgpu/parameters has it.
+  // As the file in /sys/module/amdgpu/parameters has it.
   std::string show(int64_t value) const;
 };
 
 std::span<const ParameterType> parameter_types();
 
-/// Plain data, since all processes of a node share it.
+// Plain data, since all processes of a node share it.
 class Parameters {
  public:
   int64_t operator[](std::string_view name) const;

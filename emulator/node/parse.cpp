@@ -4,7 +4,6 @@
 #include <set>
 
 #include "emulator/node/config.hpp"
-#include "emulator/node/fault_fit.hpp"
 #include "emulator/node/text.hpp"
 
 namespace gpuqual::vnode {

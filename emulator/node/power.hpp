@@ -1,12 +1,29 @@
 // One GPU's power firmware: clocks, power and heat that follow load, and the controls over them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "emulator/node/config.hpp"
-#include "emulator/node/heat_soak.hpp"
 
 namespace gpuqual::vnode {
+
+// Heat that builds up under sustained load, which only a faulty GPU minds.
+// Its level is 0 when cold and 1 after `seconds` of load. It falls as fast as it rises.
+struct HeatSoak {
+  // A little above the threshold, so that a pause between two kernels does not end the fault.
+  static constexpr double kJustHot = 1.1;
+
+  double seconds = 0;  // 0: no heat builds up
+  double ceiling = kJustHot;
+  double level = 0;
+
+  void advance(double loaded_seconds, double idle_seconds) {
+    if (seconds == 0) return;
+    level = std::clamp(level + (loaded_seconds - idle_seconds) / seconds, 0.0, ceiling);
+  }
+  bool hot() const { return level >= 1; }
+};
 
 enum class PerfLevel : uint8_t { kAuto, kLow, kHigh, kManual, kDeterminism };
 
@@ -17,18 +34,18 @@ struct ClockRange {
   bool operator==(const ClockRange&) const = default;
 };
 
-/// Plain data in shared memory. Nothing ticks: whoever looks first brings it up to date. Times are
-/// seconds of the host's monotonic clock. Controls return whether the SKU accepted them.
+// Plain data in shared memory. Nothing ticks: whoever looks first brings it up to date. Times are
+// seconds of the host's monotonic clock. Controls return whether the SKU accepted them.
 class Power {
  public:
   void start(const NodeConfig& config, int gpu, double now);
   void advance(double now);
   void add_kernels(int change);
-  /// Records work for the GPU, and returns for how long it had had none.
+  // Records work for the GPU, and returns for how long it had had none.
   double note_work();
 
   unsigned engine_mhz() const;
-  /// Where the engine clock settles under load.
+  // Where the engine clock settles under load.
   unsigned working_mhz() const;
   unsigned memory_mhz() const;
   bool resting() const { return boost_ < kRestingBoost; }
@@ -48,14 +65,14 @@ class Power {
   bool set_level(PerfLevel level);
   bool force_engine_levels(unsigned first, unsigned last);
   bool force_memory_levels(unsigned first, unsigned last);
-  /// A custom range is edited one end at a time, and then committed.
+  // A custom range is edited one end at a time, and then committed.
   ClockRange custom_range() const { return custom_; }
   bool edit_range(bool upper, unsigned mhz);
   bool commit_range();
   bool reset_range();
   unsigned cap_watts() const { return cap_watts_; }
   void set_cap_watts(unsigned watts);
-  /// When a control last moved the engine clock's limits.
+  // When a control last moved the engine clock's limits.
   double last_switch() const { return last_switch_; }
 
  private:

@@ -8,7 +8,7 @@ namespace gpuqual::vnode {
 
 enum class PmStatus : uint8_t { kActive, kSuspended, kError };
 
-/// Plain data in shared memory. Times are seconds of the host's monotonic clock.
+// Plain data in shared memory. Times are seconds of the host's monotonic clock.
 struct RuntimePm {
   bool supported;
   bool allowed;  // power/control is "auto"

@@ -9,7 +9,7 @@
 
 namespace gpuqual::vnode {
 
-/// Each generation has its own power firmware, and so its own sensors and controls.
+// Each generation has its own power firmware, and so its own sensors and controls.
 enum class Generation : uint8_t { kVega10, kVega20, kMi100, kMi200, kMi300 };
 
 struct Chip {
@@ -35,14 +35,14 @@ struct PcieLink {
   double gigatransfers;
   unsigned lanes;
 
-  /// Each way, after line coding.
+  // Each way, after line coding.
   double gbps() const {
     return gigatransfers * lanes / 8 * (gigatransfers < 8 ? 0.8 : 128.0 / 130);
   }
   bool operator==(const PcieLink&) const = default;
 };
 
-/// In degrees Celsius. The firmware throttles at the first; the driver shuts down at the second.
+// In degrees Celsius. The firmware throttles at the first; the driver shuts down at the second.
 struct TemperatureLimits {
   unsigned critical;
   unsigned emergency;
@@ -52,7 +52,7 @@ struct ThermalLimits {
   TemperatureLimits edge, junction, memory;
 };
 
-/// Figures are for one die, except power, which is for the package.
+// Figures are for one die, except power, which is for the package.
 struct Sku {
   std::string_view name;
   std::string_view product;
@@ -79,10 +79,10 @@ struct Sku {
   bool has_ecc() const { return since(Generation::kVega20); }
   unsigned queues_per_sdma_engine() const { return is(Generation::kVega10) ? 2 : 8; }
   ThermalLimits thermal_limits() const;
-  /// The firmware keeps the last 16 MiB.
+  // The firmware keeps the last 16 MiB.
   uint64_t vram_bytes() const { return (uint64_t{vram_gib} * 1024 - 16) << 20; }
   PcieLink pcie() const { return {static_cast<double>(chip.pcie_gigatransfers), 16}; }
-  /// The PCI id of its virtual function, where one is known.
+  // The PCI id of its virtual function, where one is known.
   std::optional<unsigned> virtual_function_id() const;
 };
 

@@ -12,7 +12,7 @@
 
 namespace gpuqual::vnode {
 
-/// The non-empty parts of `text` between any of the `separators`.
+// The non-empty parts of `text` between any of the `separators`.
 inline std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> parts;
   for (size_t begin = 0; begin < text.size();) {
@@ -28,7 +28,7 @@ inline std::string lower_case(std::string text) {
   return text;
 }
 
-/// Decimal, or hexadecimal after "0x".
+// Decimal, or hexadecimal after "0x".
 inline std::optional<int64_t> parse_integer(std::string_view text) {
   const bool hex = text.starts_with("0x");
   if (hex) text.remove_prefix(2);

@@ -5,7 +5,7 @@
 
 namespace gpuqual::vnode {
 
-/// Answers what libdrm asks in order to identify a GPU. Returns 0 or an errno.
+// Answers what libdrm asks in order to identify a GPU. Returns 0 or an errno.
 int drm_ioctl(const NodeConfig& config, int gpu, unsigned number, void* argument);
 
 }  // namespace gpuqual::vnode

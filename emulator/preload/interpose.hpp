@@ -6,19 +6,19 @@
 #include <atomic>
 #include <cerrno>
 
-/// Defines the C function `name`. In C++ it is interposed_NAME, so it cannot clash with the
-/// declaration in a system header, whose details differ between releases.
+// Defines the C function `name`. In C++ it is interposed_NAME, so it cannot clash with the
+// declaration in a system header, whose details differ between releases.
 #define VNODE_INTERPOSE(Result, name, ...)                                                    \
   extern "C" [[gnu::visibility("default")]] Result interposed_##name(__VA_ARGS__) asm(#name); \
   Result interposed_##name(__VA_ARGS__)
 
-/// Gives an interposed function a second name.
+// Gives an interposed function a second name.
 #define VNODE_ALIAS(alias_name, name) \
   extern "C"                          \
       [[gnu::visibility("default"),   \
         gnu::alias(#name)]] decltype(interposed_##name) interposed_##alias_name asm(#alias_name)
 
-/// The function that `name` would have been without this library.
+// The function that `name` would have been without this library.
 #define VNODE_NEXT(name) (gpuqual::vnode::next_function<&interposed_##name>(#name))
 
 namespace gpuqual::vnode {

@@ -1,6 +1,4 @@
 // The table of the node's paths, and the ways that lead to them.
-#include "emulator/preload/node_paths.hpp"
-
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,6 +8,8 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+
+#include "emulator/preload/node_files.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -45,7 +45,7 @@ bool belongs_to_node(std::string_view plain_path) {
   });
 }
 
-/// No way into the node can do without the last name of one of its paths.
+// No way into the node can do without the last name of one of its paths.
 bool has_a_node_name(std::string_view path) {
   return std::ranges::any_of(kNodePaths, [&](std::string_view pattern) {
     const std::string_view name = pattern.substr(pattern.rfind('/') + 1);
@@ -63,7 +63,7 @@ std::string_view place_of(int fd, PathBuffer& buffer) {
   return {buffer.data(), static_cast<size_t>(std::max(length, 0L))};
 }
 
-/// Goes name by name. What follows the way in is left to the links within the node.
+// Goes name by name. What follows the way in is left to the links within the node.
 std::optional<std::string> by_names(int directory_fd, std::string_view path) {
   if (!has_a_node_name(path)) return std::nullopt;
   PathBuffer buffer;
@@ -83,7 +83,7 @@ std::optional<std::string> by_names(int directory_fd, std::string_view path) {
   return std::nullopt;
 }
 
-/// O_PATH finds a device without opening it.
+// O_PATH finds a device without opening it.
 std::optional<std::string> by_links(int directory_fd, const char* path) {
   const auto fd = static_cast<int>(syscall(SYS_openat, directory_fd, path, O_PATH | O_CLOEXEC));
   if (fd < 0) return std::nullopt;

@@ -13,7 +13,7 @@
 namespace gpuqual::vnode {
 namespace {
 
-/// Where a shared object of rocm-smi or the thunk lies on this node. None for other objects.
+// Where a shared object of rocm-smi or the thunk lies on this node. None for other objects.
 std::optional<std::string> private_object(std::string_view name) {
   if (name.starts_with('/')) name.remove_prefix(1);
   if (!name.starts_with("rocm_smi") && !name.starts_with("hsakmt")) return std::nullopt;

@@ -13,7 +13,7 @@
 namespace gpuqual::vnode {
 namespace {
 
-/// Like /dev/kmsg, gives one record a call. At the end a blocking reader gets EOF, not a wait.
+// Like /dev/kmsg, gives one record a call. At the end a blocking reader gets EOF, not a wait.
 ssize_t read_log_record(int fd, char* buffer, size_t size) {
   const off_t position = lseek(fd, 0, SEEK_CUR);
   std::array<char, 8192> window{};
@@ -30,7 +30,7 @@ ssize_t read_log_record(int fd, char* buffer, size_t size) {
   return static_cast<ssize_t>(text.copy(buffer, length));
 }
 
-/// Acts on what has been written to `fd`, if it is the node's. Returns 0 or an errno.
+// Acts on what has been written to `fd`, if it is the node's. Returns 0 or an errno.
 int deliver(int fd) {
   const MarkedFile file = marked_file(fd);
   if ((file.mark != Mark::kStoredText && file.mark != Mark::kLogText) || file.size == 0) return 0;
@@ -47,7 +47,7 @@ ssize_t after_write(int fd, ssize_t written) {
   return error != 0 ? fail_with(error) : written;
 }
 
-/// Some streams have no descriptor, which is no error here.
+// Some streams have no descriptor, which is no error here.
 int descriptor_of(FILE* stream) {
   const int saved = errno;
   const int fd = stream ? fileno(stream) : -1;

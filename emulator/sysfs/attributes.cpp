@@ -11,9 +11,6 @@
 #include <thread>
 
 #include "emulator/node/text.hpp"
-#include "emulator/sysfs/clock_files.hpp"
-#include "emulator/sysfs/error_files.hpp"
-#include "emulator/sysfs/gpu_metrics.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -33,8 +30,8 @@ bool before(const NodeConfig& config, int gpu) {
 // By their bits in ras_mask.
 enum RasBlock : uint8_t { kUmc, kSdma, kGfx, kMmhub, kPcieBif = 5, kHdp, kXgmiWafl };
 
-/// Recent drivers take an MI300's errors from the firmware's ACA banks, in files of other names.
-/// Of a GPU that xGMI joins to the CPU, the driver watches only the engines.
+// Recent drivers take an MI300's errors from the firmware's ACA banks, in files of other names.
+// Of a GPU that xGMI joins to the CPU, the driver watches only the engines.
 template <RasBlock kBlock, bool kAca = false>
 bool counts(const NodeConfig& config, int /*gpu*/) {
   const bool is_engine = kBlock == kSdma || kBlock == kGfx || kBlock == kMmhub;

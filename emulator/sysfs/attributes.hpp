@@ -11,7 +11,7 @@
 
 namespace gpuqual::vnode {
 
-/// The GPU that an attribute is about, with the node locked.
+// The GPU that an attribute is about, with the node locked.
 struct Subject {
   const NodeConfig& config;
   const LockedNode& node;
@@ -22,11 +22,11 @@ struct Subject {
   GpuState& state() const { return node.gpu(gpu); }
   Power& power() const { return state().power; }
   bool is_primary_die() const { return config.primary_die(gpu) == gpu; }
-  /// A reading of Power, summed over the dies of the package.
+  // A reading of Power, summed over the dies of the package.
   double package_total(double (Power::*reading)() const) const;
 };
 
-/// Whether the files are those of Linux 7.2, where they differ from those of 6.12.
+// Whether the files are those of Linux 7.2, where they differ from those of 6.12.
 bool has_recent_driver(const NodeConfig& config);
 
 using Words = std::vector<std::string>;
@@ -50,7 +50,7 @@ struct Attribute {
 
 std::span<const Attribute> attributes();
 
-/// An attribute of one GPU, as a number.
+// An attribute of one GPU, as a number.
 struct AttributeId {
   size_t index = 0;  // in attributes()
   int gpu = 0;
@@ -64,8 +64,35 @@ struct AttributeId {
   const Attribute& attribute() const { return attributes()[index]; }
 };
 
-/// Both return 0 or the driver's errno, and block where the driver would.
+// Both return 0 or the driver's errno, and block where the driver would.
 int show_attribute(const Node& node, AttributeId id, std::string& text);
 int store_attribute(const Node& node, AttributeId id, std::string_view text);
+
+std::string show_perf_level(const Subject& gpu);
+bool store_perf_level(const Subject& gpu, const Words& words);
+
+std::string show_engine_levels(const Subject& gpu);
+bool store_engine_levels(const Subject& gpu, const Words& words);
+
+std::string show_memory_levels(const Subject& gpu);
+bool store_memory_levels(const Subject& gpu, const Words& words);
+
+std::string show_clock_range(const Subject& gpu);
+bool store_clock_range(const Subject& gpu, const Words& words);
+
+std::string show_umc_errors(const Subject& gpu);
+std::string show_xgmi_wafl_errors(const Subject& gpu);
+// Of a block in which no fault causes any.
+std::string show_block_errors(const Subject& gpu);
+std::string show_bad_pages(const Subject& gpu);
+// A read clears it.
+std::string show_xgmi_error(const Subject& gpu);
+
+std::string aer_correctable_text(unsigned bad_packets, unsigned replay_timeouts);
+// `severity` is FATAL or NONFATAL.
+std::string aer_uncorrectable_text(std::string_view severity);
+
+// Table 1.3 on MI100 and MI200, and 1.5 on MI300.
+std::string show_gpu_metrics(const Subject& gpu);
 
 }  // namespace gpuqual::vnode

@@ -1,12 +1,11 @@
 // power_dpm_force_performance_level, pp_dpm_sclk, pp_dpm_mclk and pp_od_clk_voltage.
-#include "emulator/sysfs/clock_files.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
 #include "emulator/node/text.hpp"
+#include "emulator/sysfs/attributes.hpp"
 
 namespace gpuqual::vnode {
 namespace {
@@ -16,7 +15,7 @@ constexpr std::array<std::string_view, 5> kPerfLevelNames{"auto", "low", "high",
                                                           "perf_determinism"};
 constexpr unsigned kDeepSleepBelowMhz = 140;
 
-/// Stars the highest level that the clock has reached.
+// Stars the highest level that the clock has reached.
 std::string level_table(const std::vector<unsigned>& levels, unsigned current) {
   const size_t starred =
       std::upper_bound(levels.begin() + 1, levels.end(), current) - levels.begin() - 1;
@@ -27,7 +26,7 @@ std::string level_table(const std::vector<unsigned>& levels, unsigned current) {
   return text;
 }
 
-/// Hands the lowest and highest of the written level numbers to a control.
+// Hands the lowest and highest of the written level numbers to a control.
 bool force_levels(Power& power, bool (Power::*force)(unsigned, unsigned), const Words& words) {
   std::vector<unsigned> levels;
   for (const std::string& word : words) {

@@ -1,10 +1,10 @@
 // Error counts, in the driver's and the PCI core's formats.
-#include "emulator/sysfs/error_files.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "emulator/sysfs/attributes.hpp"
 
 namespace gpuqual::vnode {
 namespace {

@@ -1,16 +1,15 @@
 // The driver's metrics tables, filled in by byte offset.
-#include "emulator/sysfs/gpu_metrics.hpp"
-
 #include <cstring>
 
 #include "emulator/node/clock.hpp"
+#include "emulator/sysfs/attributes.hpp"
 
 namespace gpuqual::vnode {
 namespace {
 
 constexpr double kEnergyUnitsPerJoule = 65536;
 
-/// As in the driver, a field that is not set has all its bits on.
+// As in the driver, a field that is not set has all its bits on.
 class MetricsTable {
  public:
   MetricsTable(size_t size, uint8_t content_revision) : bytes_(size, '\xff') {
@@ -31,7 +30,7 @@ class MetricsTable {
   std::string bytes_;
 };
 
-/// The bits that say why the firmware holds the clock down.
+// The bits that say why the firmware holds the clock down.
 struct ThrottlerBits {
   unsigned power;
   unsigned junction;

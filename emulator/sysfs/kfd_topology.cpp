@@ -21,7 +21,7 @@ struct XgmiRoute {
   unsigned most_mbps = 0;
 };
 
-/// The driver gives no bandwidth before MI200, nor for a route of more than one hop.
+// The driver gives no bandwidth before MI200, nor for a route of more than one hop.
 XgmiRoute xgmi_route(const NodeConfig& config, int from, int to) {
   const unsigned mbps = config.xgmi_mbps(from, to);
   if (config.device_of(from) == config.device_of(to)) return {kHopWithinDevice, mbps, mbps};
@@ -31,14 +31,14 @@ XgmiRoute xgmi_route(const NodeConfig& config, int from, int to) {
   return {kHop, config.sku().xgmi_mbps, mbps};
 }
 
-/// KFD makes a hive of its own of a lone device that has partitions, or xGMI to the host.
+// KFD makes a hive of its own of a lone device that has partitions, or xGMI to the host.
 uint64_t kfd_hive_id(const NodeConfig& config, int gpu) {
   const bool is_own_hive =
       config.hive_id(gpu) == 0 && (config.partitions > 1 || config.sku().xgmi_to_host);
   return is_own_hive ? config.pci(gpu).bus << 8 : config.hive_id(gpu);
 }
 
-/// Writes the links of one node, and counts them.
+// Writes the links of one node, and counts them.
 class LinkWriter {
  public:
   LinkWriter(const Folder& node, size_t number)
@@ -126,7 +126,7 @@ void write_host_node(const Folder& node, const NodeConfig& config) {
   node.put(properties);
 }
 
-/// One entry for each level, where the driver has one for each cache.
+// One entry for each level, where the driver has one for each cache.
 size_t write_caches(const Folder& node, const Sku& sku, uint64_t first_simd) {
   std::vector<unsigned> kib{16, sku.chip.l2_kib};
   if (sku.is(Generation::kMi300)) kib = {32, sku.chip.l2_kib, 256 * 1024};

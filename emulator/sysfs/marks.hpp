@@ -7,8 +7,8 @@
 
 namespace gpuqual::vnode {
 
-/// A mark is a file mode that no ordinary file has. One fstat finds it, so the preloaded library
-/// needs no table of paths or descriptors.
+// A mark is a file mode that no ordinary file has. One fstat finds it, so the preloaded library
+// needs no table of paths or descriptors.
 enum class Mark : uint8_t {
   kNone,
   kDevice,      // its size is the device number

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "emulator/sysfs/error_files.hpp"
+#include "emulator/sysfs/attributes.hpp"
 #include "emulator/sysfs/tree.hpp"
 
 namespace gpuqual::vnode {
@@ -21,7 +21,7 @@ struct PciIdentity {
   unsigned revision = 0;
 };
 
-/// Of the switch that a card has inside. The downstream port has the next id.
+// Of the switch that a card has inside. The downstream port has the next id.
 PciIdentity upstream_port_of(const Sku& sku) {
   if (sku.is(Generation::kVega10)) return {kAmdVendor, 0x1470};
   if (!sku.since(Generation::kMi200)) return {kAmdGpuVendor, 0x14a0};
@@ -50,8 +50,8 @@ class PathWriter {
     return root_ / fmt::format("sys/devices/pci{:04x}:{:02x}", child.domain, child.bus);
   }
 
-  /// A root port and, unless the GPU is in the CPU's package, the two ports of the card's switch.
-  /// Only the link between the first two leaves the card.
+  // A root port and, unless the GPU is in the CPU's package, the two ports of the card's switch.
+  // Only the link between the first two leaves the card.
   Folder write_bridges() const {
     const PciAddress port = config_.root_port(gpu_);
     const PcieLink slot = config_.host_link(gpu_);
@@ -104,7 +104,7 @@ class PathWriter {
     device.put("aer_dev_fatal", aer_uncorrectable_text("FATAL"));
   }
 
-  /// The BARs of VRAM, doorbells and registers.
+  // The BARs of VRAM, doorbells and registers.
   std::string resources() const {
     constexpr uint64_t kPrefetchable = 0x14220c;
     const auto index = static_cast<uint64_t>(gpu_ / config_.partitions);

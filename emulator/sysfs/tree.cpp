@@ -85,7 +85,7 @@ class TreeWriter {
     device.put("xgmi_num_links", links);
   }
 
-  /// Only a device's first partition has its files. The others hang from bare platform devices.
+  // Only a device's first partition has its files. The others hang from bare platform devices.
   Folder write_partition_device() {
     const std::string name = fmt::format("amdgpu_xcp_{}", partition_devices_++);
     Folder device = root_ / "sys/devices/platform" / name;

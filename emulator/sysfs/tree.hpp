@@ -8,13 +8,13 @@
 
 namespace gpuqual::vnode {
 
-/// Writes all of them under `directory`.
+// Writes all of them under `directory`.
 void write_tree(const std::string& directory, const NodeConfig& config);
 
-/// What the kernel shows of itself, and of the amdgpu module if that is loaded.
+// What the kernel shows of itself, and of the amdgpu module if that is loaded.
 void write_host_files(const Folder& root, const NodeConfig& config);
 
-/// A device and the bridges above it, as they are before a driver takes it. Returns its folder.
+// A device and the bridges above it, as they are before a driver takes it. Returns its folder.
 Folder write_pci_path(const Folder& root, const NodeConfig& config, int gpu);
 
 void write_kfd_topology(const Folder& topology, const NodeConfig& config);

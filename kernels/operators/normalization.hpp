@@ -76,7 +76,7 @@ struct Lrn {
 };
 
 Operation norm_forward_operation(Type type, Norm norm);
-// Not for group norm. It computes the mean and variance again.
+// Group norm has no such pass. The kernel computes the mean and variance again.
 Operation norm_backward_operation(Type type, Norm norm);
 Operation lrn_operation(Type type, Lrn lrn);
 

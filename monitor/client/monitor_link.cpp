@@ -99,7 +99,7 @@ void MonitorLink::collect_output() {
 void MonitorLink::receive(Seconds patience) {
   for (auto line = channel_->read_line(patience); line; line = channel_->read_line()) {
     const Json reply = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
-    // It died in mid-line, or a library wrote to the wrong descriptor.
+    // The monitor died in mid-line, or a library wrote to the wrong descriptor.
     if (!reply.contains("id") || !reply["id"].is_number_integer()) continue;
     auto request = pending_.extract(reply.at("id").get<int64_t>());
     if (request) request.mapped().on_line(reply);

@@ -35,7 +35,7 @@ class Replies {
   std::mutex mutex_;
 };
 
-// It must last as long as the process.
+// A server must last as long as the process.
 class GpuServer {
  public:
   GpuServer(Gpu gpu, const Inventory& node, const Sensors& sensors, Replies& replies)

@@ -116,9 +116,8 @@ Html distribution_row(const Distribution& figure) {
 }
 
 Html distributions_section(const std::vector<Distribution>& figures) {
-  std::vector<const Distribution*> order;
-  order.reserve(figures.size());
-  for (const Distribution& figure : figures) order.push_back(&figure);
+  auto order =
+      list_of<const Distribution*>(figures, [&](const Distribution& figure) { return &figure; });
   std::ranges::sort(order, {}, [](const Distribution* figure) {
     return std::tuple(figure->outliers == 0, figure->key->steadiness, figure);
   });

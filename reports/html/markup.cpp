@@ -34,7 +34,7 @@ Html tag(const char* name, const Attributes& attributes, const Html& content) {
   markup.append("<").append(name);
   for (const Attribute& attribute : attributes) markup += attribute.markup;
   markup += '>';
-  if (std::find(kWithoutEnd.begin(), kWithoutEnd.end(), name) == kWithoutEnd.end()) {
+  if (std::ranges::find(kWithoutEnd, name) == kWithoutEnd.end()) {
     markup.append(content.markup_).append("</").append(name).append(">");
   }
   return element;

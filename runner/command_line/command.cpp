@@ -5,7 +5,7 @@
 namespace gpuqual::cli {
 
 std::optional<Words> words_after_dashes(const Words& words) {
-  const auto dashes = std::find(words.begin(), words.end(), "--");
+  const auto dashes = std::ranges::find(words, "--");
   if (dashes == words.end()) return std::nullopt;
   return Words(dashes + 1, words.end());
 }

@@ -31,7 +31,7 @@ int execute(const Words& words) {
     if (words.empty() || words.front() != command.name) continue;
     if (command.parses_itself && !wants_help) return actions.at(command.name)();
     // The parser must not see the user's program: it would take "[a,b]" for a list.
-    if (command.takes_program) end = std::find(words.begin(), words.end(), "--");
+    if (command.takes_program) end = std::ranges::find(words, "--");
   }
   try {
     app.parse(std::vector(std::make_reverse_iterator(end), words.rend()));

@@ -2,7 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "runner/command_line/virtual_options.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::cli {
 

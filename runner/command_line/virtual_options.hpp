@@ -9,7 +9,7 @@ namespace gpuqual::cli {
 // Marks the second start of a command, inside its node.
 constexpr const char* kEnteredFlag = "--inside-virtual-node";
 
-// It must stay where it is until the options are parsed.
+// The parser writes into this object, which must not move until then.
 class VirtualOptions {
  public:
   VirtualOptions(CLI::App& command, Words words);

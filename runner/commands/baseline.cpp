@@ -1,5 +1,4 @@
 // `gpuqual baseline`: site limits from good runs.
-#include "core/judge/site/baseline.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +8,9 @@
 #include "core/base/text.hpp"
 #include "core/base/text_file.hpp"
 #include "core/judge/compare/run_folders.hpp"
+#include "core/judge/site/site.hpp"
 #include "core/model/run_options.hpp"
-#include "reports/baseline_text.hpp"
+#include "reports/formats.hpp"
 #include "runner/command_line/command.hpp"
 
 namespace gpuqual::cli {
@@ -30,7 +30,7 @@ void require_replaceable(const std::filesystem::path& out) {
 
 void require_usable(const Derivation& derivation, const TextFile& file) {
   const auto has_limits = [](const KindLimits& kind) { return !kind.limits.empty(); };
-  if (std::none_of(derivation.kinds.begin(), derivation.kinds.end(), has_limits)) {
+  if (std::ranges::none_of(derivation.kinds, has_limits)) {
     const std::string why =
         derivation.kinds.empty() ? "" : " (" + derivation.kinds.front().left_out.front() + ")";
     throw std::runtime_error(

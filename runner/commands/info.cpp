@@ -4,7 +4,7 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/node/facts.hpp"
-#include "core/profiles/xnack.hpp"
+#include "core/profiles/architecture.hpp"
 #include "monitor/client/monitor_link.hpp"
 #include "reports/formats.hpp"
 #include "runner/command_line/run_parser.hpp"
@@ -16,9 +16,9 @@ namespace {
 
 template <class Map>
 std::string pairs_text(const Map& pairs) {
-  std::vector<std::string> parts;
-  parts.reserve(pairs.size());
-  for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{} {}", name, value));
+  const auto parts = texts_of(pairs, [&](const auto& name, const auto& value) {
+    return fmt::format("{} {}", name, value);
+  });
   return parts.empty() ? "none" : join(parts);
 }
 

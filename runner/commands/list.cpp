@@ -8,7 +8,7 @@
 #include "core/model/option_table.hpp"
 #include "runner/command_line/command.hpp"
 #include "runner/supervisor/plan.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::cli {
 namespace {

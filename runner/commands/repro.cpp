@@ -2,7 +2,7 @@
 #include "core/judge/run.hpp"
 #include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
-#include "runner/repro/request.hpp"
+#include "runner/repro/hunt.hpp"
 
 namespace gpuqual::cli {
 namespace {

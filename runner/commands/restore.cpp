@@ -4,8 +4,8 @@
 #include "core/base/text.hpp"
 #include "core/judge/run.hpp"
 #include "core/node/power/state_folder.hpp"
-#include "monitor/client/recovery.hpp"
 #include "runner/command_line/command.hpp"
+#include "runner/supervisor/power_restore.hpp"
 
 namespace gpuqual::cli {
 namespace {

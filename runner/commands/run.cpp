@@ -17,7 +17,6 @@
 #include "runner/command_line/virtual_options.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/power_restore.hpp"
-#include "runner/supervisor/selection.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/supervisor.hpp"
 #include "runner/supervisor/virtual_node.hpp"
@@ -38,7 +37,7 @@ std::optional<Terminal> terminal_on_stdout() {
 // On a real node such checks are `blocked`. A virtual one that cannot be run is a bad argument.
 void require_code(const std::vector<Gpu>& gpus, const std::vector<CheckSpec>& checks,
                   const BuildDescription& build) {
-  if (std::all_of(checks.begin(), checks.end(), std::mem_fn(&CheckSpec::is_passive))) return;
+  if (std::ranges::all_of(checks, std::mem_fn(&CheckSpec::is_passive))) return;
   for (const Gpu& gpu : gpus) {
     if (const auto reason = why_no_code(gpu, build.gpu_targets)) throw std::runtime_error(*reason);
   }
@@ -53,7 +52,7 @@ void judge_node(const Inventory& node, const RunOptions& options, const Site& si
   const std::vector<std::string>& named = options.checks.gpus;
   const auto is_lost = [&](const std::string& name) { return node.is_lost(name); };
   // Whatever the filter, since the checks that it selects should have run on these too.
-  if (named.empty() || std::any_of(named.begin(), named.end(), is_lost)) {
+  if (named.empty() || std::ranges::any_of(named, is_lost)) {
     for (const AbsentGpu& gpu : node.absent) {
       if (!gpu.withheld || named.empty())
         recorder.report(gpu.finding_kind(), gpu.pci, gpu.describe());

@@ -47,7 +47,7 @@ bool measure_old_laggards_again(const std::filesystem::path& folder) {
     const auto fails_by_it = [&](const Laggard& laggard) {
       return fails_in(all, laggard) && record.run.latest(laggard.which) < record.run.results.size();
     };
-    if (record.is_fresh || std::none_of(laggards.begin(), laggards.end(), fails_by_it)) continue;
+    if (record.is_fresh || std::ranges::none_of(laggards, fails_by_it)) continue;
     fmt::print("{} was behind in an earlier ctest, and is measured again\n", record.name);
     fflush(stdout);
     passed = passes_again(folder, record.name, record.options) && passed;
@@ -63,8 +63,7 @@ size_t count_figures_with_siblings(const std::vector<Result>& results) {
       ++gpus_by_figure[{result.check, result.xnack, figure.name}];
     }
   }
-  return std::count_if(gpus_by_figure.begin(), gpus_by_figure.end(),
-                       [](const auto& entry) { return entry.second > 1; });
+  return std::ranges::count_if(gpus_by_figure, [](const auto& entry) { return entry.second > 1; });
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ void archive_results(const std::filesystem::path& folder, const std::string& nam
   std::filesystem::rename(results, kept());
 }
 
-// Not a Child: it stays in ctest's process group and under ctest's time limit.
+// The run is no Child: it stays in ctest's process group and under ctest's time limit.
 int run_in_foreground(const std::vector<std::string>& command) {
   pid_t pid = 0;
   int status = 0;

@@ -12,7 +12,6 @@
 #include "runner/ctest/ctest.hpp"
 #include "runner/ctest/test_plan.hpp"
 #include "runner/ctest/test_record.hpp"
-#include "runner/supervisor/selection.hpp"
 #include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::ctest {
@@ -57,7 +56,7 @@ void append_words(Arguments& words, const Arguments& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-// So that a folder which is up to date can be listed by a user who may not write to it.
+// An unchanged file is not written, so a user who may not write to the folder can list it.
 void update_file(const std::filesystem::path& file, const std::string& text) {
   if (read_text(file) != trimmed(text)) write_whole(file, [&](std::ostream& out) { out << text; });
 }
@@ -78,11 +77,11 @@ std::vector<Gpu> gpus_to_test(const Inventory& node, const Arguments& names) {
     const auto names_it = [&](const std::string& name) {
       return name == std::to_string(gpu.index) || lower_case(name) == gpu.pci;
     };
-    if (!gpu.withheld && (names.empty() || std::any_of(names.begin(), names.end(), names_it))) {
+    if (!gpu.withheld && (names.empty() || std::ranges::any_of(names, names_it))) {
       gpus.push_back({.index = gpu.index, .pci = gpu.pci, .package = gpu.pci});
     }
   }
-  std::sort(gpus.begin(), gpus.end(), [](const Gpu& a, const Gpu& b) { return a.index < b.index; });
+  std::ranges::sort(gpus, {}, &Gpu::index);
   return gpus;
 }
 
@@ -163,10 +162,10 @@ class TestList {
 
   void add_ranking() {
     Arguments properties = {"LABELS", "siblings", "FIXTURES_CLEANUP", "gpuqual"};
-    // It may replace results, which `SomethingRan` reads.
+    // This test may replace results, which `SomethingRan` reads.
     append_words(properties, {"DEPENDS", prefix_ + "SomethingRan"});
     if (!request_.overlap) append_words(properties, {"RUN_SERIAL", "ON"});
-    // It may run any of the tests again.
+    // The ranking may run any of the tests again.
     add("Siblings", {"ctest-rank", folder_}, properties, checks_);
   }
 

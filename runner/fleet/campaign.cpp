@@ -1,5 +1,4 @@
-#include "runner/fleet/campaign.hpp"
-
+// Submits the jobs, and follows them until all have ended, the deadline passes, or Ctrl-C.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "runner/fleet/job.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
@@ -60,7 +60,7 @@ class Campaign {
 
  private:
   size_t count(bool (Job::*is)() const) const {
-    return std::count_if(jobs_.begin(), jobs_.end(), std::mem_fn(is));
+    return std::ranges::count_if(jobs_, std::mem_fn(is));
   }
 
   bool must_stop() const { return interruption() || since(began_) >= request_.deadline; }
@@ -124,7 +124,7 @@ class Campaign {
     const auto waits = [](const Job& job) {
       return job.is_active() && job.state.name == "PENDING";
     };
-    if (std::none_of(jobs_.begin(), jobs_.end(), waits)) return;
+    if (std::ranges::none_of(jobs_, waits)) return;
     const Nodes nodes = list_nodes(request_.partition);
     Words hopeless;
     for (Job& job : jobs_) {
@@ -141,7 +141,7 @@ class Campaign {
     const auto is_lost = [](const Job& job) {
       return job.id && !job.given_up && job.state.name != "COMPLETED";
     };
-    if (std::none_of(jobs_.begin(), jobs_.end(), is_lost)) return;
+    if (std::ranges::none_of(jobs_, is_lost)) return;
     const Nodes nodes = list_nodes(request_.partition);
     for (Job& job : jobs_) {
       if (nodes.contains(job.node.name)) job.node = nodes.at(job.node.name);
@@ -175,7 +175,7 @@ class Campaign {
     }
     // Also after a refusal: an sbatch that timed out may still have left a job.
     const auto was_given_up = [](const Job& job) { return job.given_up.has_value(); };
-    if (std::any_of(jobs_.begin(), jobs_.end(), was_given_up) && cancel_all()) await_last_words();
+    if (std::ranges::any_of(jobs_, was_given_up) && cancel_all()) await_last_words();
   }
 
   bool cancel_all() const {
@@ -193,7 +193,7 @@ class Campaign {
     const auto has_ended = [](const auto& entry) { return entry.second.has_ended(); };
     for (const auto from = Clock::now(); since(from) < kTimeToWindDown;) {
       const std::map<std::string, JobState> listed = list_jobs(name_);
-      if (std::all_of(listed.begin(), listed.end(), has_ended)) return;
+      if (std::ranges::all_of(listed, has_ended)) return;
       std::this_thread::sleep_for(200ms + since(from) / 4);
     }
   } catch (const SlurmError& error) {

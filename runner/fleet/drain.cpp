@@ -1,11 +1,11 @@
-#include "runner/fleet/drain.hpp"
-
+// Which nodes to drain, with what reason, and doing it.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "core/base/text.hpp"
+#include "runner/fleet/outcome.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
@@ -53,7 +53,7 @@ void carry_out(Drain& drain) {
 
 std::optional<std::string> drain_suspects(const FleetRequest& request,
                                           std::vector<NodeOutcome>& outcomes) {
-  if (std::none_of(outcomes.begin(), outcomes.end(), std::mem_fn(&NodeOutcome::is_suspect))) {
+  if (std::ranges::none_of(outcomes, std::mem_fn(&NodeOutcome::is_suspect))) {
     return std::nullopt;
   }
   std::optional<std::string> held_back;

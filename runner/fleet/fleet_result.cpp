@@ -37,22 +37,21 @@ Json drain_json(const NodeOutcome& node, const Drain& drain) {
 }  // namespace
 
 size_t FleetResult::count(NodeStatus status) const {
-  return std::count_if(nodes.begin(), nodes.end(),
-                       [&](const NodeOutcome& node) { return node.status == status; });
+  return std::ranges::count(nodes, status, &NodeOutcome::status);
 }
 
 Verdict FleetResult::verdict() const {
   const auto fails = [](const NodeOutcome& node) {
     return node.status >= NodeStatus::kNoReport && node.cause != NoReportCause::kInterrupted;
   };
-  if (std::any_of(nodes.begin(), nodes.end(), fails)) return Verdict::kFail;
+  if (std::ranges::any_of(nodes, fails)) return Verdict::kFail;
   return !nodes.empty() && count(NodeStatus::kPass) == nodes.size() ? Verdict::kPass
                                                                     : Verdict::kInconclusive;
 }
 
 bool FleetResult::is_virtual() const {
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [](const NodeOutcome& node) { return node.virtual_node.has_value(); });
+  return std::ranges::any_of(nodes,
+                             [](const NodeOutcome& node) { return node.virtual_node.has_value(); });
 }
 
 void write_fleet_json(const FleetResult& result, std::ostream& out) {
@@ -81,7 +80,7 @@ void write_fleet_json(const FleetResult& result, std::ostream& out) {
 RunComparison compare_whole_runs(std::vector<RunDigest>& runs) {
   const auto is_virtual = std::mem_fn(&RunDigest::is_virtual);
   const size_t left_out =
-      std::all_of(runs.begin(), runs.end(), is_virtual) ? 0 : std::erase_if(runs, is_virtual);
+      std::ranges::all_of(runs, is_virtual) ? 0 : std::erase_if(runs, is_virtual);
   RunComparison comparison = compare_fleet(runs);
   if (left_out > 0) {
     comparison.notes.push_back(counted(left_out, "virtual run") + " left out among real ones");

@@ -1,9 +1,28 @@
-// The job that qualifies one node.
+// What `gpuqual fleet` is asked to do, and the job that qualifies one node.
 #pragma once
 
-#include "runner/fleet/request.hpp"
+#include "runner/fleet/slurm.hpp"
 
 namespace gpuqual::fleet {
+
+struct FleetRequest {
+  std::string partition;
+  std::string nodes;
+  std::filesystem::path out;  // absolute
+  std::string program;        // gpuqual, as the nodes find it
+  Words run_options;
+  Words sbatch_options;
+  Seconds job_time{};
+  Seconds deadline{};
+  bool drain = false;
+  bool json = false;
+
+  std::filesystem::path runs_folder() const { return out / "nodes"; }
+  std::filesystem::path jobs_folder() const { return out / "jobs"; }
+};
+
+// Returns the exit code. Throws on bad input, and if Slurm is absent or takes no job.
+int qualify_fleet(const FleetRequest& request);
 
 // How the job's script says what it cannot write down.
 constexpr int kExitNotShared = 90;
@@ -49,5 +68,11 @@ Words sbatch_arguments(const FleetRequest& request, const std::string& job_name,
 
 // Throws unless it is one option, and one that leaves a job for each node.
 void check_sbatch_option(const std::string& option);
+
+// Leaves no job behind. Throws if Slurm refuses the jobs and takes none.
+std::vector<Job> run_jobs(const FleetRequest& request, const std::vector<Node>& nodes);
+
+// Progress and trouble go to stderr, so that stdout is only the result.
+void tell(const std::string& news);
 
 }  // namespace gpuqual::fleet

@@ -152,7 +152,7 @@ NodeOutcome judge_job(const FleetRequest& request, const Job& job,
     return outcome;
   }
   std::erase_if(outcome.findings, is_slurms_doing);
-  if (std::any_of(outcome.findings.begin(), outcome.findings.end(), is_fatal)) {
+  if (std::ranges::any_of(outcome.findings, is_fatal)) {
     outcome.status = NodeStatus::kFail;
     return outcome;
   }

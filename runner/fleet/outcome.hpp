@@ -26,7 +26,7 @@ struct NodeOutcome {
   std::optional<Drain> drain;
   std::optional<std::string> already_drained;  // the reason that Slurm has
 
-  // It failed, or its job ended as on a node that hangs or dies. A busy node is not suspect.
+  // The node failed, or its job ended as on a node that hangs or dies. A busy node is not suspect.
   bool is_suspect() const;
 };
 
@@ -36,5 +36,10 @@ NodeOutcome judge_job(const FleetRequest& request, const Job& job,
 
 GPUQUAL_DECLARE_ENUM(NodeStatus);
 GPUQUAL_DECLARE_ENUM(NoReportCause);
+
+// Gives each suspect node its command, and runs those if the request says so. Returns why they
+// were not run in spite of that.
+std::optional<std::string> drain_suspects(const FleetRequest& request,
+                                          std::vector<NodeOutcome>& outcomes);
 
 }  // namespace gpuqual::fleet

@@ -7,9 +7,9 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "reports/compare/writers.hpp"
-#include "runner/fleet/campaign.hpp"
-#include "runner/fleet/drain.hpp"
 #include "runner/fleet/fleet_result.hpp"
+#include "runner/fleet/job.hpp"
+#include "runner/fleet/outcome.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual::fleet {
@@ -40,8 +40,8 @@ std::vector<Node> partition_nodes(const FleetRequest& request, const Nodes& know
     throw std::invalid_argument(fmt::format(
         "partition '{}' does not exist or has no nodes; see `sinfo --all`", request.partition));
   }
-  const bool has_gres = std::any_of(known.begin(), known.end(),
-                                    [](const auto& entry) { return entry.second.gpus > 0; });
+  const bool has_gres =
+      std::ranges::any_of(known, [](const auto& entry) { return entry.second.gpus > 0; });
   std::vector<Node> nodes;
   for (const auto& [name, node] : known) {
     if (has_gres && node.gpus == 0) {

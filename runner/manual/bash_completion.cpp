@@ -6,7 +6,7 @@
 namespace gpuqual::manual {
 namespace {
 
-// It does not need the bash-completion package.
+// The script does not need the bash-completion package.
 constexpr const char* kBashScript = R"sh(# shellcheck shell=bash
 # Completion of gpuqual for bash, from `gpuqual generate bash`.
 

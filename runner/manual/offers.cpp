@@ -7,7 +7,7 @@
 #include "core/model/check_spec.hpp"
 #include "core/profiles/profile.hpp"
 #include "runner/manual/manual.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::manual {
 namespace {

@@ -73,18 +73,18 @@ Contrast contrast(Factor factor, const std::vector<Conditions>& others, const Ta
                   const Trials& trials) {
   Contrast result{factor, others};
   result.tally = tally(trials, [&](const Conditions& conditions) {
-    return std::find(others.begin(), others.end(), conditions) != others.end();
+    return std::ranges::find(others, conditions) != others.end();
   });
   result.chance = chance_of_split(known, result.tally);
   const auto is_futile = [&](const Conditions& other) { return tally(trials, other).is_futile(); };
   const auto is_covered = [&](const Conditions& other) {
     return tally(trials, other).trials > 0 || is_futile(other);
   };
-  if (result.chance <= kSignificance && std::all_of(others.begin(), others.end(), is_covered)) {
+  if (result.chance <= kSignificance && std::ranges::all_of(others, is_covered)) {
     result.effect = Effect::kFailsLess;
   } else if (fails_as_well(result.tally, known)) {
     result.effect = Effect::kStillFails;
-  } else if (std::all_of(others.begin(), others.end(), is_futile)) {
+  } else if (std::ranges::all_of(others, is_futile)) {
     result.effect = Effect::kUntestable;
   }
   return result;
@@ -93,8 +93,8 @@ Contrast contrast(Factor factor, const std::vector<Conditions>& others, const Ta
 }  // namespace
 
 std::optional<Status> symptom_of(const Trials& trials) {
-  const auto first = std::find_if(trials.begin(), trials.end(),
-                                  [](const Trial& trial) { return is_failure(trial.status); });
+  const auto first =
+      std::ranges::find_if(trials, [](const Trial& trial) { return is_failure(trial.status); });
   return first == trials.end() ? std::nullopt : std::optional(first->status);
 }
 
@@ -146,16 +146,14 @@ Tally Assessment::otherwise(const Trials& trials) const {
       if (factor == Factor::kGpu && !other.gpu) return false;
       return describe(other, factor) != describe(smallest, factor);
     };
-    return other.check == smallest.check && std::any_of(needed.begin(), needed.end(), lacks);
+    return other.check == smallest.check && std::ranges::any_of(needed, lacks);
   });
 }
 
 std::optional<Assessment> assess(const std::vector<Subject>& subjects, const Trials& trials) {
   const std::optional<Conditions> failing = most_failing(trials);
   if (!failing) return std::nullopt;
-  const Subject& subject = *std::find_if(subjects.begin(), subjects.end(), [&](const Subject& one) {
-    return one.check == failing->check;
-  });
+  const Subject& subject = *std::ranges::find(subjects, failing->check, &Subject::check);
   Assessment assessment{simplify(*failing, subject, trials)};
   assessment.tally = tally(trials, assessment.smallest);
   for (const auto& [factor, others] : neighbours(assessment.smallest, subject)) {

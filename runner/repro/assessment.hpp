@@ -58,4 +58,10 @@ struct Assessment {
 // None while nothing has failed.
 std::optional<Assessment> assess(const std::vector<Subject>& subjects, const Trials& trials);
 
+// The trial to run next. None when there is nothing more to learn, or nothing can run.
+std::optional<Conditions> next_trial(const std::vector<Subject>& subjects, const Trials& trials);
+
+// `full`, or less where these conditions have hung before and passing trials were quick.
+Seconds shortened_watchdog(Seconds full, const Conditions& conditions, const Trials& trials);
+
 }  // namespace gpuqual::repro

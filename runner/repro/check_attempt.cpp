@@ -7,8 +7,8 @@
 #include "core/judge/run.hpp"
 #include "core/model/option_table.hpp"
 #include "runner/repro/attempt.hpp"
-#include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/lane.hpp"
+#include "runner/supervisor/threads.hpp"
 
 namespace gpuqual::repro {
 namespace {
@@ -28,7 +28,7 @@ std::string follow_run(Child& run, const Attempt& attempt) {
       }
     }
   } catch (const HuntOver&) {
-    // Not SIGKILL: it may have power settings to put back.
+    // The run gets no SIGKILL: it may have power settings to put back.
     kill(run.pid(), SIGINT);
     run.wait(kTimeToDie);
     throw;
@@ -44,8 +44,8 @@ Result outcome_of(const Run& run) {
     return result.status == Status::kSkip ? -1 : static_cast<int>(result.status);
   };
   if (run.results.empty()) return {{}, Status::kBlocked, run.verdict_reason()};
-  return *std::max_element(run.results.begin(), run.results.end(),
-                           [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
+  return *std::ranges::max_element(
+      run.results, [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
 }
 
 // A trial reads a copy of the text that the hunt has: the file may have changed, or been a pipe.

@@ -5,10 +5,9 @@
 #include <thread>
 
 #include "core/base/json.hpp"
-#include "core/judge/circumstances.hpp"
+#include "core/judge/run.hpp"
 #include "reports/formats.hpp"
 #include "runner/repro/attempt.hpp"
-#include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/lane.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/threads.hpp"

@@ -1,5 +1,4 @@
-#include "runner/repro/conclusion.hpp"
-
+// What a hunt has found, for people and as repro.json.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "reports/formats.hpp"
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/attempt.hpp"
+#include "runner/repro/hunt.hpp"
 
 namespace gpuqual::repro {
 namespace {
@@ -81,7 +81,7 @@ std::string change_in_words(const Contrast& contrast, const Trials& trials) {
 std::vector<Conditions> conditions_tried(const Trials& trials) {
   std::vector<Conditions> distinct;
   for (const Trial& trial : trials) {
-    if (std::find(distinct.begin(), distinct.end(), trial.conditions) != distinct.end()) continue;
+    if (std::ranges::find(distinct, trial.conditions) != distinct.end()) continue;
     distinct.push_back(trial.conditions);
   }
   return distinct;
@@ -147,13 +147,13 @@ Conditions shortest_to_type(const Assessment& assessment, const Trials& trials) 
   Conditions any_gpu = assessment.smallest;
   any_gpu.gpu.reset();
   const std::vector<Factor> needs = assessment.needs();
-  const bool needs_gpu = std::count(needs.begin(), needs.end(), Factor::kGpu) > 0;
+  const bool needs_gpu = std::ranges::count(needs, Factor::kGpu) > 0;
   return !needs_gpu && tally(trials, any_gpu).failures > 0 ? any_gpu : assessment.smallest;
 }
 
 std::string reproduced_text(const Assessment& assessment, const Hunt& hunt) {
   const Trials& trials = hunt.trials;
-  const Trial& example = *std::find_if(trials.begin(), trials.end(), [&](const Trial& trial) {
+  const Trial& example = *std::ranges::find_if(trials, [&](const Trial& trial) {
     return trial.conditions == assessment.smallest && trial.status == symptom_of(trials);
   });
   const std::string& check = assessment.smallest.check;

@@ -8,7 +8,8 @@
 #include "core/base/text_file.hpp"
 #include "core/judge/run.hpp"
 #include "core/judge/site/site.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "core/model/option_table.hpp"
+#include "core/profiles/profile.hpp"
 #include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::repro {
@@ -41,7 +42,7 @@ bool environment_sets(const std::string& name, Hunt& hunt) {
 }
 
 bool can_vary(const Environment& variables, const TextMap& check_environment, Hunt& hunt) {
-  return std::none_of(variables.begin(), variables.end(), [&](const auto& variable) {
+  return std::ranges::none_of(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
     return check_environment.contains(name) || command_sets(name, hunt) ||
            environment_sets(name, hunt);
@@ -75,7 +76,7 @@ bool can_choose_gpu_for_command(Hunt& hunt) {
     if (!hunt.request.given.contains("--gpus") && environment_sets(mask, hunt)) return false;
   }
   const auto has_mask = [&](const Gpu& gpu) { return mask_for({gpu}, hunt.node).has_value(); };
-  if (std::all_of(hunt.gpus.begin(), hunt.gpus.end(), has_mask)) return true;
+  if (std::ranges::all_of(hunt.gpus, has_mask)) return true;
   hunt.notes.insert("the GPU is not varied: the GPUs have no unique ids to choose them by");
   return false;
 }
@@ -163,8 +164,7 @@ void add_failures_of(const Run& run, Hunt& hunt) {
   const std::vector<CheckSpec> checks = requested_checks(hunt.request);
   std::set<std::string> taken;
   for (const Result& lead : leads_in(run)) {
-    const auto check = std::find_if(checks.begin(), checks.end(),
-                                    [&](const CheckSpec& spec) { return spec.name == lead.check; });
+    const auto check = std::ranges::find(checks, lead.check, &CheckSpec::name);
     if (check == checks.end() || !taken.insert(lead.check).second) continue;
     Subject& subject = hunt.subjects.emplace_back(check_subject(*check, hunt));
     if (!hunt.request.given.contains("--seed")) subject.seed = lead.seed;
@@ -216,6 +216,38 @@ std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventor
   mask["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
   mask["CUDA_VISIBLE_DEVICES"] = join(numbers, ",");
   return mask;
+}
+
+void HuntRequest::validate() const {
+  for (const std::string& name : given) {
+    const RunOption* option = find_run_option(name);
+    // Besides --from, the table lacks only those of a virtual node.
+    if (option == nullptr ? name != "--from" : (option->uses & kInReproOfCommand) != 0) continue;
+    if (option != nullptr && (option->uses & kInReproOfChecks) == 0) {
+      throw std::invalid_argument(
+          fmt::format("{} is for `gpuqual run`: repro gives no verdict on the node", name));
+    }
+    if (!command.empty()) {
+      throw std::invalid_argument(
+          fmt::format("{} is about gpuqual's checks, so it cannot go with a command", name));
+    }
+  }
+}
+
+std::optional<VirtualNode> recorded_virtual_node(const std::filesystem::path& folder) {
+  const RunStarted start = read_run(folder).start;
+  if (!start.virtual_node) return std::nullopt;
+  // These words go to a program that runs whatever follows a "--".
+  NodeName::parse(*start.virtual_node, built_in_profiles());
+  const std::vector<std::string>& words = start.virtual_arguments;
+  for (size_t i = 0; i < words.size(); i += 2) {
+    if ((words[i] != "--inject" && words[i] != "--driver") || i + 1 == words.size() ||
+        words[i + 1].starts_with('-')) {
+      throw std::invalid_argument(
+          fmt::format("{} records '{}', which no virtual node takes", folder.string(), words[i]));
+    }
+  }
+  return VirtualNode{*start.virtual_node, words};
 }
 
 }  // namespace gpuqual::repro

@@ -1,11 +1,32 @@
 // A hunt: what it is after on which GPUs, and what has come of it.
 #pragma once
 
+#include <set>
+
+#include "core/judge/site/site.hpp"
 #include "core/model/inventory.hpp"
-#include "runner/repro/request.hpp"
+#include "core/model/run_options.hpp"
 #include "runner/repro/trial.hpp"
+#include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual::repro {
+
+struct HuntRequest {
+  RunOptions run;
+  Site site;
+  std::optional<std::filesystem::path> from;
+  std::vector<std::string> command;
+  std::set<std::string> given;  // the names of the options that were typed
+
+  // Throws std::invalid_argument for an option that would have no effect.
+  void validate() const;
+};
+
+// Returns the exit code, and throws on bad input.
+int hunt_down(const HuntRequest& request);
+
+// The node of the run in `folder`, if that was a virtual one.
+std::optional<VirtualNode> recorded_virtual_node(const std::filesystem::path& folder);
 
 struct Hunt {
   HuntRequest request;  // with what it takes over from the run that it starts from
@@ -25,5 +46,10 @@ Hunt prepare_hunt(const HuntRequest& request, const Inventory& node);
 
 // The variables that show a program just these GPUs. None if they cannot be told from the others.
 std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventory& node);
+
+// What the hunt has found: for scripts, for people and as repro.json.
+int exit_code(const Hunt& hunt);
+std::string conclusion_text(const Hunt& hunt);
+std::string conclusion_json(const Hunt& hunt);
 
 }  // namespace gpuqual::repro

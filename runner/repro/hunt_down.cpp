@@ -6,9 +6,8 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "reports/formats.hpp"
-#include "runner/repro/conclusion.hpp"
-#include "runner/repro/request.hpp"
-#include "runner/repro/search.hpp"
+#include "runner/repro/assessment.hpp"
+#include "runner/repro/hunt.hpp"
 #include "runner/repro/trial_runner.hpp"
 #include "runner/supervisor/setup.hpp"
 
@@ -32,11 +31,9 @@ void save(const Hunt& hunt, const std::filesystem::path& folder) {
 }
 
 void announce(const Hunt& hunt, Seconds budget) {
-  std::vector<std::string> names;
-  names.reserve(hunt.subjects.size());
-  for (const Subject& subject : hunt.subjects) {
-    names.push_back(subject.check.empty() ? shell_command(hunt.request.command) : subject.check);
-  }
+  const auto names = texts_of(hunt.subjects, [&](const Subject& subject) {
+    return subject.check.empty() ? shell_command(hunt.request.command) : subject.check;
+  });
   std::cout << printable(fmt::format("gpuqual {}: repeating {} for at most {:g} s\n",
                                      GPUQUAL_VERSION, join_at_most(names, 4), budget.count()));
   if (const auto node = current_virtual_node()) std::cout << rehearsal_notice(node->name) << '\n';

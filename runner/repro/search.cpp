@@ -1,12 +1,15 @@
-#include "runner/repro/search.hpp"
-
+// Chooses the next trial from those so far: first to find a failure, then to tell which of its
+// conditions matter, and last to narrow the idle gap down. It runs nothing.
 #include <algorithm>
 #include <cmath>
+
+#include "core/base/lists.hpp"
+#include "runner/repro/assessment.hpp"
 
 namespace gpuqual::repro {
 namespace {
 
-// So that even a failure that depends on nothing is seen to repeat.
+// Even a failure that depends on nothing must be seen to repeat.
 constexpr int kFewestFailures = 3;
 constexpr int kHalvingsOfGap = 2;
 
@@ -29,7 +32,7 @@ std::vector<Candidate> candidates_of(const Subject& subject) {
   for (const Seconds gap : subject.gaps) {
     for (const auto& mode : subject.modes) add(candidates.empty() ? 4 : 2, mode, gap);
   }
-  const Seconds gap = *std::max_element(subject.gaps.begin(), subject.gaps.end());
+  const Seconds gap = *std::ranges::max_element(subject.gaps);
   for (const auto& mode : subject.modes) {
     for (const auto& gpu : subject.gpus) {
       if (gpu != likeliest.gpu) add(1, mode, gap).gpu = gpu;
@@ -75,25 +78,22 @@ std::optional<Conditions> next_to_compare(const Assessment& assessment, const Tr
   }
   if (open.empty()) return assessment.smallest;
 
-  const Contrast& behind = **std::min_element(open.begin(), open.end(), [](auto* a, auto* b) {
-    return a->tally.attempts() < b->tally.attempts();
-  });
+  const Contrast& behind = **std::ranges::min_element(
+      open, [](auto* a, auto* b) { return a->tally.attempts() < b->tally.attempts(); });
   const double turns = std::clamp(std::sqrt(mean_cost(failing) / cost_of_open), 1.0, 3.0);
   const bool only_lacks_coverage = behind.chance <= kSignificance;
   if (behind.tally.trials > turns * failing.trials && !only_lacks_coverage) {
     return assessment.smallest;
   }
-  std::vector<Candidate> others;
-  others.reserve(behind.others.size());
-  for (const Conditions& other : behind.others) others.push_back({other});
+  const auto others =
+      list_of<Candidate>(behind.others, [&](const Conditions& other) { return Candidate{other}; });
   return most_overdue(others, trials);
 }
 
 // A gap is taken to be too short once two failures would have been expected of it.
 std::optional<Conditions> next_shorter_gap(const Assessment& assessment, const Trials& trials) {
   const std::vector<Factor> needs = assessment.needs();
-  if (assessment.smallest.idle == 0s ||
-      std::count(needs.begin(), needs.end(), Factor::kIdle) == 0) {
+  if (assessment.smallest.idle == 0s || std::ranges::count(needs, Factor::kIdle) == 0) {
     return std::nullopt;
   }
   Conditions shorter = assessment.smallest;

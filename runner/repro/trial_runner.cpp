@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/profiles/xnack.hpp"
-#include "runner/repro/search.hpp"
+#include "core/profiles/architecture.hpp"
+#include "runner/repro/assessment.hpp"
 #include "runner/supervisor/lane.hpp"
 
 namespace gpuqual::repro {

@@ -18,8 +18,7 @@ bool BusyGpus::someone_may_be_leaving(const std::vector<Gpu>& gpus, Seconds wait
     const auto known = uses_.find(gpu.index);
     for (const GpuUser& user : read_gpu_users(gpu)) {
       const auto is_it = [&](const GpuUser& other) { return other.pid == user.pid; };
-      const bool is_new = known == uses_.end() || std::none_of(known->second.users.begin(),
-                                                               known->second.users.end(), is_it);
+      const bool is_new = known == uses_.end() || std::ranges::none_of(known->second.users, is_it);
       if (is_new && waited < (user.queues > 0 ? kTimeToLeave : kTimeToBeUnlisted)) return true;
     }
   }
@@ -53,7 +52,7 @@ std::optional<std::string> BusyGpus::why_left_alone(const std::vector<Gpu>& gpus
 // A process with queues on several GPUs may be this run's, for another GPU.
 bool BusyGpus::is_shared(const Gpu& gpu) {
   const std::vector<GpuUser> users = read_gpu_users(gpu);
-  return std::count_if(users.begin(), users.end(), [](const GpuUser& user) {
+  return std::ranges::count_if(users, [](const GpuUser& user) {
            return user.queues > 0 && user.queues_elsewhere == 0;
          }) > 1;
 }

@@ -19,7 +19,7 @@ constexpr size_t kKeptLines = 200;
 constexpr Seconds kLateLogging = 2s;
 
 bool lists(const std::vector<std::string>& list, const std::optional<std::string>& item) {
-  return std::find(list.begin(), list.end(), item) != list.end();
+  return std::ranges::find(list, item) != list.end();
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ KernelLog::KernelLog(const Inventory& node, const std::vector<Gpu>& tested, Reco
     const auto shares_it = [&](const Gpu& other) {
       return first_function(other.pci) == first_function(gpu.pci);
     };
-    if (std::none_of(tested.begin(), tested.end(), shares_it)) untested_gpus_.push_back(gpu.pci);
+    if (std::ranges::none_of(tested, shares_it)) untested_gpus_.push_back(gpu.pci);
   }
   for (const AbsentGpu& gpu : node.absent) {
     all_gpus_.push_back(gpu.pci);
@@ -100,8 +100,7 @@ bool KernelLog::concerns_run(const Finding& finding) const {
     return (!suppressed.pci || !finding.pci || suppressed.pci == finding.pci) &&
            (lists(suppressed.kinds, finding.kind) || finding.kind == kind::kDriverError);
   };
-  return !lists(untested_gpus_, finding.pci) &&
-         std::none_of(suppressions_.begin(), suppressions_.end(), covers);
+  return !lists(untested_gpus_, finding.pci) && std::ranges::none_of(suppressions_, covers);
 }
 
 KernelLog::Suppression KernelLog::suppress(const std::optional<std::string>& pci,

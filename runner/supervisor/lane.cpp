@@ -6,9 +6,8 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/judge/circumstances.hpp"
+#include "core/judge/run.hpp"
 #include "diagnosis/log_scanner.hpp"
-#include "runner/supervisor/hold.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/threads.hpp"
 
@@ -68,9 +67,7 @@ void Lane::launch() {
   options.xnack = job_.xnack;
   options.gpus.clear();
   for (const int gpu : gpus_) options.gpus.push_back(std::to_string(gpu));
-  std::vector<std::string> names;
-  names.reserve(job_.checks.size());
-  for (const CheckSpec& check : job_.checks) names.push_back(check.name);
+  auto names = texts_of(job_.checks, &CheckSpec::name);
 
   probed_.reset();
   const auto suspect =
@@ -162,8 +159,7 @@ void Lane::take(const EventBody& event) {
 }
 
 void Lane::begin_check(const std::string& name) {
-  const auto spec = std::find_if(job_.checks.begin(), job_.checks.end(),
-                                 [&](const CheckSpec& check) { return check.name == name; });
+  const auto spec = std::ranges::find(job_.checks, name, &CheckSpec::name);
   if (spec == job_.checks.end()) throw std::invalid_argument("began a check that was not planned");
   running_ = Running{.spec = *spec, .since = context_.recorder.now()};
   job_.checks.erase(spec);
@@ -196,8 +192,7 @@ void Lane::release_after_check() {
 }
 
 bool Lane::counters_are_in() const {
-  return std::all_of(gpus_.begin(), gpus_.end(),
-                     [this](int gpu) { return ras(gpu).is_up_to_date(); });
+  return std::ranges::all_of(gpus_, [this](int gpu) { return ras(gpu).is_up_to_date(); });
 }
 
 void Lane::take_finding(const Finding& finding) {
@@ -243,8 +238,7 @@ void Lane::end_worker(Status status, const std::string& what_happened, std::opti
 void Lane::await_failed_process() {
   const bool gone = failed_->held || worker_->process().wait().has_value();
   const auto is_read = [this](int gpu) { return sensors(gpu).is_up_to_date(); };
-  const bool is_all_known =
-      gone && counters_are_in() && std::all_of(gpus_.begin(), gpus_.end(), is_read);
+  const bool is_all_known = gone && counters_are_in() && std::ranges::all_of(gpus_, is_read);
   if (!is_all_known && since(failed_->since) < kTimeToDie) return;
 
   std::string what_happened = failed_->what_happened;

@@ -3,8 +3,9 @@
 #include <set>
 
 #include "core/base/json.hpp"
+#include "core/base/lists.hpp"
 #include "core/node/power/state_folder.hpp"
-#include "monitor/client/recovery.hpp"
+#include "monitor/client/monitor_link.hpp"
 
 namespace gpuqual {
 namespace {
@@ -45,8 +46,7 @@ void restore_after(const Phase& phase, RunContext& context) {
 
   std::vector<std::string> packages = recorded_packages(state_folder());
   std::erase_if(packages, [&](const std::string& package) {
-    return std::none_of(gpus.begin(), gpus.end(),
-                        [&](const Gpu& g) { return g.package == package; });
+    return std::ranges::none_of(gpus, [&](const Gpu& g) { return g.package == package; });
   });
   for (const Recovery& recovery : recover_packages(packages)) {
     if (recovery.outcome == Recovered::kFailed) {
@@ -56,6 +56,32 @@ void restore_after(const Phase& phase, RunContext& context) {
                               "the driver does not answer, so the settings may not be restored");
     }
   }
+}
+
+std::vector<Recovery> recover_packages(const std::vector<std::string>& packages) {
+  // Several writes, of which the first may have to wake the GPU.
+  constexpr Seconds kPatience = 2 * kMonitorPatience;
+
+  if (packages.empty()) return {};
+  auto recoveries = list_of<Recovery>(packages, [&](const std::string& package) {
+    return Recovery{Recovered::kFailed, package, "the driver did not answer in time"};
+  });
+
+  MonitorLink monitor;
+  size_t awaited = recoveries.size();
+  for (Recovery& recovery : recoveries) {
+    monitor.post(std::nullopt, request::RecoverPower{.package = recovery.pci},
+                 [&](const Answer<Recovery>& answer) {
+                   --awaited;
+                   recovery.message = answer.error;
+                   if (answer.value) recovery = *answer.value;
+                 });
+  }
+  for (const auto began = Clock::now(); awaited > 0 && since(began) < kPatience;) {
+    monitor.receive(kPatience - since(began));
+  }
+  std::erase_if(recoveries, [](const Recovery& r) { return r.outcome == Recovered::kNothingLeft; });
+  return recoveries;
 }
 
 }  // namespace gpuqual

@@ -1,7 +1,8 @@
-// The first steps of the commands that test a node.
+// The first steps of the commands that test a node: choosing its checks, its GPUs and a folder.
 #pragma once
 
 #include "core/judge/site/site.hpp"
+#include "core/model/check_spec.hpp"
 #include "core/model/event.hpp"
 #include "core/model/run_options.hpp"
 #include "monitor/client/monitor_link.hpp"
@@ -18,5 +19,22 @@ Inventory inventory_or_reason(MonitorLink& monitor, const Site& site);
 
 // In PCI order; without names, all. Throws if a name is not that of a GPU.
 std::vector<Gpu> choose_gpus(const Inventory& node, const std::vector<std::string>& names);
+
+// Asks gpuqual-suites, since the supervisor links no check.
+BuildDescription describe_build();
+
+struct Selection {
+  std::vector<CheckSpec> checks;
+  std::vector<std::string> unmatched_patterns;
+};
+
+// `filter` holds globs between commas or colons, in any letter case. As in GoogleTest, those after
+// a '-' exclude. A suite's name stands for all its checks.
+Selection select_checks(const std::vector<CheckSpec>& checks, Level level,
+                        const std::string& filter);
+
+// The same, but throws std::invalid_argument if a pattern, or all together, select nothing.
+std::vector<CheckSpec> require_checks(const std::vector<CheckSpec>& checks, Level level,
+                                      const std::string& filter);
 
 }  // namespace gpuqual

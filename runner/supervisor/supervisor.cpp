@@ -29,13 +29,13 @@ void watch_node(RunContext& context, std::vector<LineStream*> streams = {}) {
   context.kernel_log.advance();
 }
 
-// So that counters are known before the first check, and nothing after the last goes unseen.
+// The watches read before the first check and after the last, so that no error goes unseen.
 void take_readings(RunContext& context) {
   for (auto& [gpu, sensors] : context.sensors) sensors.refresh();
   for (auto& [device, ras] : context.ras) ras.refresh();
   const auto all_up_to_date = [](const auto& watches) {
-    return std::all_of(watches.begin(), watches.end(),
-                       [](const auto& entry) { return entry.second.is_up_to_date(); });
+    return std::ranges::all_of(watches,
+                               [](const auto& entry) { return entry.second.is_up_to_date(); });
   };
   while (!interruption() && !(all_up_to_date(context.sensors) && all_up_to_date(context.ras))) {
     watch_node(context);
@@ -71,7 +71,7 @@ void release_if_all_arrived(std::list<Lane>& lanes) {
   const auto has_arrived = [](Lane& lane) {
     return lane.worker() && lane.worker()->at_rendezvous();
   };
-  if (!std::all_of(lanes.begin(), lanes.end(), has_arrived)) return;
+  if (!std::ranges::all_of(lanes, has_arrived)) return;
   for (Lane& lane : lanes) lane.worker()->release();
 }
 
@@ -94,10 +94,9 @@ void run_phase(const Phase& phase, RunContext& context) {
 }
 
 void report_monitor_restart(const std::string& how, RunContext& context) {
-  std::vector<std::string> checks;
-  for (const Run::InFlight& running : context.recorder.run().in_flight) {
-    checks.push_back(fmt::format("{} ({})", running.result.check, place_of(running.result)));
-  }
+  const auto checks = texts_of(context.recorder.run().in_flight, [&](const Run::InFlight& running) {
+    return fmt::format("{} ({})", running.result.check, place_of(running.result));
+  });
   context.recorder.report(
       kind::kMonitorRestarted, std::nullopt,
       fmt::format(
@@ -183,13 +182,13 @@ bool wants_another_round(const RunContext& context) {
          context.lost.size() < context.gpus.size();
 }
 
-// Otherwise a soak would fill its journal with rounds in which everything is blocked.
+// A soak waits for a free GPU, or it would fill its journal with rounds that are all blocked.
 void await_free_gpu(RunContext& context) {
   const auto is_free = [&](const Gpu& gpu) {
     return !context.lost.contains(gpu.index) && read_gpu_users(gpu).empty();
   };
   while (!context.is_passive && wants_another_round(context) &&
-         std::none_of(context.gpus.begin(), context.gpus.end(), is_free)) {
+         std::ranges::none_of(context.gpus, is_free)) {
     for (const auto began = Clock::now(); since(began) < 500ms;) watch_node(context);
   }
 }
@@ -198,7 +197,7 @@ void await_free_gpu(RunContext& context) {
 
 void supervise(const std::vector<Phase>& plan, RunContext& context) {
   start_watching(context);
-  context.is_passive = std::all_of(plan.begin(), plan.end(), is_passive_phase);
+  context.is_passive = std::ranges::all_of(plan, is_passive_phase);
   // A run that puts no work on the GPUs is not to blame for the bugs of jobs that run beside it.
   const KernelLog::Suppression suppression =
       context.is_passive ? suppress_other_jobs(context.kernel_log, std::nullopt) : nullptr;

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "core/base/bounded_json.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 

@@ -53,7 +53,7 @@ Comparison GemmProblem::compare(const std::vector<Sum>& output) const {
                          share * a_.row_norms[i / shape_.n] * b_.row_norms[i % shape_.n]};
   });
   const auto guard = std::as_bytes(std::span(output).subspan(c.size()));
-  if (std::any_of(guard.begin(), guard.end(), [](std::byte b) { return b != std::byte{0xff}; })) {
+  if (std::ranges::any_of(guard, [](std::byte b) { return b != std::byte{0xff}; })) {
     comparison.remark = "memory after the end of C was written";
   }
   return comparison;

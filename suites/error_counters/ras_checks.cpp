@@ -4,7 +4,7 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/node/error_counters.hpp"
-#include "core/node/pcie_links.hpp"
+#include "core/node/pcie.hpp"
 #include "fixtures/check/check.hpp"
 
 namespace gpuqual {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.hpp"
 #include "core/model/pci_address.hpp"
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
@@ -47,10 +48,7 @@ std::vector<std::vector<Gpu>> devices_by_model(const std::vector<Gpu>& gpus) {
   for (const Gpu& gpu : gpus) {
     if (is_first_listed(gpu, gpus)) by_model[{gpu.device_id, gpu.revision}].push_back(gpu);
   }
-  std::vector<std::vector<Gpu>> groups;
-  groups.reserve(by_model.size());
-  for (auto& [model, group] : by_model) groups.push_back(std::move(group));
-  return groups;
+  return values_of(by_model);
 }
 
 Audit audit_partitions(const Inventory& node) {

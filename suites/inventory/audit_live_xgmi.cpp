@@ -33,7 +33,7 @@ void blame_fewest_links(Audit& audit, const LinksUp& hive) {
 
 void audit_live_xgmi(Audit& audit, const Inventory& node,
                      const std::function<std::optional<int>(const Gpu&)>& links_up) {
-  // Then the devices' counts differ with no further loss.
+  // With a device missing, the others' counts differ with no further loss.
   const bool is_broken = std::ranges::any_of(audit.flaws, &Flaw::fails);
   std::map<std::string, LinksUp> hives;
   std::vector<Gpu> silent;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/node/pcie_links.hpp"
+#include "core/node/pcie.hpp"
 #include "suites/inventory/audit.hpp"
 
 namespace gpuqual {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/node/numa.hpp"
-#include "core/node/pcie_links.hpp"
+#include "core/node/pcie.hpp"
 #include "suites/inventory/audit.hpp"
 
 namespace gpuqual {

@@ -24,9 +24,9 @@ void outvote(Audit& audit, const std::vector<Gpu>& group, const std::string& nam
   const auto size_of = [](const auto& party) { return party.second.size(); };
   const auto largest = std::ranges::max_element(parties, {}, size_of);
   if (std::ranges::count(parties, size_of(*largest), size_of) > 1) {
-    std::vector<std::string> parts;
-    parts.reserve(parties.size());
-    for (const auto& [value, gpus] : parties) parts.push_back(value + " on GPU " + join(gpus));
+    const auto parts = texts_of(parties, [&](const auto& value, const auto& gpus) {
+      return value + " on GPU " + join(gpus);
+    });
     audit.flaws.push_back(
         {std::nullopt, fmt::format("GPUs differ in {}: {}", name, join(parts, "; ")), fails});
     return;

@@ -6,7 +6,7 @@
 #include "core/base/text.hpp"
 #include "core/model/pci_address.hpp"
 #include "core/node/kfd_topology.hpp"
-#include "core/node/pcie_links.hpp"
+#include "core/node/pcie.hpp"
 #include "core/profiles/architecture.hpp"
 #include "fixtures/links/link_blame.hpp"
 #include "suites/inventory/audit.hpp"
@@ -23,10 +23,7 @@ std::vector<Hive> hives_of(const std::vector<Gpu>& group) {
   std::map<std::string, Hive> by_id;
   for (const Gpu& gpu : group)
     by_id[gpu.hive_id.empty() ? "none " + gpu.pci : gpu.hive_id].push_back(gpu);
-  std::vector<Hive> hives;
-  hives.reserve(by_id.size());
-  for (auto& [id, hive] : by_id) hives.push_back(std::move(hive));
-  return hives;
+  return values_of(by_id);
 }
 
 std::pair<size_t, bool> standing_of(const Hive& hive) {
@@ -161,9 +158,8 @@ void compare_dies(Audit& audit, const Hive& hive) {
           from.package == to.package ? 0 : rate_between(from, to).value_or(0);
   }
   if (blame_least(audit, hive, neighbours, "direct xGMI peers")) return;
-  std::vector<double> totals;
-  totals.reserve(hive.size());
-  for (const Gpu& gpu : hive) totals.push_back(package_gbs[gpu.package]);
+  const auto totals =
+      list_of<double>(hive, [&](const Gpu& gpu) { return package_gbs[gpu.package]; });
   blame_least(audit, hive, totals, "GB/s of xGMI from its package");
 }
 

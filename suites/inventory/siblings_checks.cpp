@@ -13,9 +13,9 @@ namespace {
 std::string by_reason(const TextMap& reasons) {
   std::map<std::string, std::vector<std::string>> devices;
   for (const auto& [device, reason] : reasons) devices[reason].push_back(device);
-  std::vector<std::string> parts;
-  parts.reserve(devices.size());
-  for (const auto& [reason, some] : devices) parts.push_back(join_at_most(some, 2) + ": " + reason);
+  const auto parts = texts_of(devices, [&](const auto& reason, const auto& some) {
+    return join_at_most(some, 2) + ": " + reason;
+  });
   return join(parts, "; ");
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/lists.hpp"
 #include "core/judge/link_limits.hpp"
 #include "core/node/numa.hpp"
 #include "core/node/pcie.hpp"
@@ -164,11 +165,9 @@ Flow PeerMesh::flow(Route route, size_t flows_of_sender) const {
 std::optional<std::map<int, Timing>> PeerMesh::transfer(const std::string& name,
                                                         const std::vector<Route>& routes) {
   check_.step(name);
-  std::vector<Flow> flows;
-  flows.reserve(routes.size());
-  for (const Route route : routes) {
-    flows.push_back(flow(route, std::ranges::count(routes, route.from, &Route::from)));
-  }
+  auto flows = list_of<Flow>(routes, [&](const Route route) {
+    return flow(route, std::ranges::count(routes, route.from, &Route::from));
+  });
   const auto plan = check_.by_budget<TimingPlan>({5ms, 5, 1}, {0s, 1, 1});
   auto timings = timer_.time(flows, plan, [&] {
     for (const Route route : routes) {

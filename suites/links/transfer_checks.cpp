@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.hpp"
 #include "core/judge/link_limits.hpp"
 #include "core/node/numa.hpp"
 #include "core/node/pcie.hpp"
@@ -86,9 +87,8 @@ HostTransfer::HostTransfer(Check& check)
 void HostTransfer::measure(const std::string& name, const std::vector<Direction>& directions) {
   // The warm-up lets a link that saves power return to full speed.
   const auto plan = check_.by_budget<TimingPlan>({50ms, 12, 4}, {0s, 1, 1});
-  std::vector<Flow> flows;
-  flows.reserve(directions.size());
-  for (const Direction direction : directions) flows.push_back(flow(direction));
+  auto flows =
+      list_of<Flow>(directions, [&](const Direction direction) { return flow(direction); });
   const auto poison_all = [&] {
     for (const Direction direction : directions) poison(direction);
   };

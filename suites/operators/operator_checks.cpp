@@ -1,6 +1,5 @@
 // The operators of neural networks, in device memory, against double-precision references: a check
 // for each family and type, such as Convolution.WinogradFp16.
-#include "suites/operators/operator_outputs.hpp"
 #include "suites/operators/operator_run.hpp"
 
 namespace gpuqual {

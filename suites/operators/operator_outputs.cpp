@@ -1,6 +1,6 @@
-#include "suites/operators/operator_outputs.hpp"
-
-#include "fixtures/compare/in_parallel.hpp"
+// Compares every element of an operator's outputs with its reference.
+#include "fixtures/compare/comparison.hpp"
+#include "suites/operators/operator_run.hpp"
 
 namespace gpuqual {
 namespace {

@@ -27,7 +27,7 @@ Shape fastest_shape(Check& check, const Shape (&shapes)[kCount], const Enqueue& 
     const TimingPlan plan{.warm_up = i == 0 ? 50ms : 0ms, .samples = 3, .launches_per_sample = 1};
     seconds[i] = time_launches(plan, [&] { HIP_CHECK(enqueue(shapes[i])); }).seconds;
   }
-  return shapes[std::min_element(seconds.begin(), seconds.end()) - seconds.begin()];
+  return shapes[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
 using kernels::StreamOp;

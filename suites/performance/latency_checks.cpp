@@ -43,7 +43,7 @@ void measure_latency(Check& check, ChaseIn where, size_t bytes) {
   const Timing whole = time_chase(check, memory, {chain, where, 0, steps});
   const double nanoseconds = 1e9 * (whole.seconds - overhead.seconds) / steps;
   if (nanoseconds <= 0) check.block("the chase took no time by the GPU's timestamps");
-  // It depends on where the chasing CU lies on the die, so healthy siblings differ.
+  // Latency depends on where the chasing CU lies on the die, so healthy siblings differ.
   const Ranking ranking =
       ranking_for(check.gpu(), {.better = Better::kLower, .steadiness = Steadiness::kBySlot});
   check.measure(timed_measurement("latency", nanoseconds, "ns", whole, ranking), std::nullopt);

@@ -45,9 +45,8 @@ std::string circumstances(const BurnWindow& window) {
 void judge_burn_rate(const BurnRecord& burn, std::vector<BurnFault>& faults) {
   const BurnWindow& slowest = burn.slowest();
   const double share = slowest.rate() / burn.fastest().rate();
-  const auto hot = std::find_if(burn.windows.begin(), burn.windows.end(), [](const BurnWindow& w) {
-    return shows(w, sensor::kThermalThrottle);
-  });
+  const auto hot = std::ranges::find_if(
+      burn.windows, [](const BurnWindow& w) { return shows(w, sensor::kThermalThrottle); });
   if (share < kShareOfBestToPass) {
     const bool from_heat = shows(slowest, sensor::kThermalThrottle);
     faults.push_back(
@@ -108,11 +107,11 @@ std::optional<std::string> critical_heat(const Sample& sample) {
 }
 
 const BurnWindow& BurnRecord::slowest() const {
-  return *std::min_element(windows.begin(), windows.end(), is_slower);
+  return *std::ranges::min_element(windows, is_slower);
 }
 
 const BurnWindow& BurnRecord::fastest() const {
-  return *std::max_element(windows.begin(), windows.end(), is_slower);
+  return *std::ranges::max_element(windows, is_slower);
 }
 
 std::optional<double> BurnRecord::lowest(const std::string& sensor,

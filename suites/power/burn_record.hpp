@@ -34,7 +34,7 @@ struct BurnRecord {
   PowerSettings settings;   // with the cap of the package
   int gpus_in_package = 1;  // the others may be idle
 
-  // These need a window.
+  // These need at least one window.
   const BurnWindow& slowest() const;
   const BurnWindow& fastest() const;
 

@@ -68,8 +68,8 @@ BusyClock read_power(Check& check) {
 
 const Gpu& metered_gpu(const Check& check) {
   const std::vector<Gpu>& all = check.node().gpus;
-  return *std::find_if(all.begin(), all.end(),
-                       [&](const Gpu& gpu) { return gpu.package == check.gpu().package; });
+  return *std::ranges::find_if(all,
+                               [&](const Gpu& gpu) { return gpu.package == check.gpu().package; });
 }
 
 PowerSettings settings_with_package_cap(Check& check) {

@@ -1,5 +1,5 @@
 // An optimiser step that batches its tensors must not be slower than one that loops over them.
-#include "fixtures/compare/in_parallel.hpp"
+#include "fixtures/compare/comparison.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
 #include "suites/slowdowns/adamw.hpp"
 

@@ -14,15 +14,6 @@ std::optional<uint64_t> RuntimePm::milliseconds(const char* file) const {
   return parse_number(read(file).value_or(""));
 }
 
-bool RuntimePm::drives_a_display() const {
-  for (const sysfs::Path& card : list_folder(device_ / "drm")) {
-    for (const sysfs::Path& connector : list_folder(card)) {
-      if (read_text(connector / "status") == "connected") return true;
-    }
-  }
-  return false;
-}
-
 std::optional<std::string> RuntimePm::why_never_suspends() const {
   // A tool such as powertop sets `auto` everywhere; only a driver that suspends gives a delay.
   if (read("control") != "auto" || read("runtime_status") == "unsupported" ||
@@ -30,7 +21,9 @@ std::optional<std::string> RuntimePm::why_never_suspends() const {
     return "runtime power management is off for this GPU; MI200 and MI300 have none, and most "
            "older ones need amdgpu.runpm=1";
   }
-  if (drives_a_display()) return "a GPU with a display connected does not suspend";
+  if (sysfs::any_connector(device_, "status", "connected")) {
+    return "a GPU with a display connected does not suspend";
+  }
   return std::nullopt;
 }
 

@@ -29,7 +29,6 @@ class RuntimePm {
  private:
   std::optional<std::string> read(const char* file) const;
   std::optional<uint64_t> milliseconds(const char* file) const;
-  bool drives_a_display() const;
 
   sysfs::Path device_;
   std::optional<uint64_t> suspended_ms_at_first_;

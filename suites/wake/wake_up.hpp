@@ -3,10 +3,29 @@
 
 #include <set>
 
-#include "suites/wake/first_work.hpp"
+#include "fixtures/check/check.hpp"
+#include "fixtures/hip/buffer.hpp"
 #include "suites/wake/runtime_pm.hpp"
 
 namespace gpuqual {
+
+// Work to wake a GPU with. Its buffers are filled and poisoned beforehand, since that is work too,
+// and only the first piece after a gap meets a sleeping GPU.
+struct FirstWork {
+  std::string name;
+  std::function<hipError_t()> start;
+  std::function<Comparison()> compare;
+};
+
+// To the GPU, from any memory that the CPU can write.
+FirstWork first_copy(Check& check, Memory from);
+
+// The kernel writes `memory`; device memory in place of pageable, unless XNACK is on.
+FirstWork first_kernel(Check& check, Memory memory);
+
+// The runtime loads a file's code when one of its kernels is first launched. So this is a code
+// load once in a process, and only if it has launched no FMA kernel.
+FirstWork first_code_load(Check& check);
 
 // --idle replaces every gap that is given here. Work that would only be repeated is left out.
 class WakeUp {

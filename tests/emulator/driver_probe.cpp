@@ -22,7 +22,7 @@ constexpr uint32_t kPageBytes = 4096;
 
 void report(const char* name, uint64_t value) { std::cout << name << ' ' << value << std::endl; }
 
-/// Returns 0 or an errno.
+// Returns 0 or an errno.
 template <class Arguments>
 int ask(Request request, Arguments& arguments) {
   static const int fd = open("/dev/kfd", O_RDWR);

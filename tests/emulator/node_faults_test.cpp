@@ -9,13 +9,13 @@
 namespace gpuqual::vnode {
 namespace {
 
-/// `kfd N KEY...` prints properties of a KFD node, or of one of its links.
+// `kfd N KEY...` prints properties of a KFD node, or of one of its links.
 constexpr const char* kKfdHelper = R"(
     kfd() { for key in "${@:2}"; do
       sed -n "s/^$key //p" /sys/class/kfd/kfd/topology/nodes/$1/properties; done; }
 )";
 
-/// The script's output, as words on one line.
+// The script's output, as words on one line.
 std::string words_from(const std::string& node, const std::string& script) {
   return run_on(node, kKfdHelper + ("{ " + script + "\n} 2>&1 | xargs -d '\\n' echo -n")).output;
 }

@@ -99,7 +99,7 @@ int current_device() {
   return device;
 }
 
-/// Counts in PCI order, as faults do.
+// Counts in PCI order, as faults do.
 void use_gpu(int gpu) {
   int count = 0;
   check(hipGetDeviceCount(&count));
@@ -189,7 +189,7 @@ void compute() {
   report("lost_atomics", kThreads - counted[0] - counted[1]);
 }
 
-/// A step that does not end within the probe's patience ends the process by SIGALRM.
+// A step that does not end within the probe's patience ends the process by SIGALRM.
 unsigned patience_seconds = 0;
 
 void dispatch_one_by_one() {
@@ -324,7 +324,7 @@ void fill_separate_buffers() {
   report("overwritten_words", wrong);
 }
 
-/// Moves data from one GPU to another in each of the three ways.
+// Moves data from one GPU to another in each of the three ways.
 void send_between(int sender, int receiver) {
   use_gpu(receiver);
   const int target = current_device();

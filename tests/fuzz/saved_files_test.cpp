@@ -1,7 +1,7 @@
 // Journals and a site's files, as crashes, editors and consoles leave them.
 #include <gmock/gmock.h>
 
-#include "core/base/bounded_json.hpp"
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/base/text_file.hpp"
 #include "core/judge/compare/run_folders.hpp"

@@ -20,7 +20,6 @@
 #include "core/node/power/control_files.hpp"
 #include "core/node/power/state_folder.hpp"
 #include "core/node/power/throttle.hpp"
-#include "core/node/retired_pages.hpp"
 #include "core/profiles/architecture.hpp"
 #include "monitor/sources/amd/sensor_files.hpp"
 #include "runner/fleet/slurm.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/judge/compare/comparison.hpp"
 #include "core/judge/compare/noise.hpp"
-#include "core/judge/compare/settings.hpp"
 #include "core/judge/compare/wording.hpp"
 
 namespace gpuqual {
@@ -151,7 +151,7 @@ class BeforeAndAfter {
   }
 
   void compare_figures() {
-    // Not by the key's address: a later gpuqual may rank a figure otherwise.
+    // Keys are not matched by address: a later gpuqual may rank a figure otherwise.
     using Name = std::tuple<int, const CheckKey*, std::string, std::string>;
     const auto name_of = [](int gpu, const FigureKey& key) {
       return Name{gpu, key.of, key.name, key.unit};

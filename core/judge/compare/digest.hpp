@@ -74,4 +74,10 @@ struct RunDigest {
 // Of a closed run.
 RunDigest digest_of(const Run& run, const std::filesystem::path& folder);
 
+// Writes nothing for a run that has not ended, since its journal may still grow.
+void write_digest_file(const Run& run, const std::filesystem::path& folder);
+
+// None unless it is whole, and was made from the journal that is there now.
+std::optional<RunDigest> read_digest_file(const std::filesystem::path& folder);
+
 }  // namespace gpuqual

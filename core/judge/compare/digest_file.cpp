@@ -1,11 +1,11 @@
-#include "core/judge/compare/digest_file.hpp"
-
+// digest.json: a run's digest beside its events.jsonl, of which it is about a hundredth. It only
+// saves time: whatever is amiss with it, the journal is read instead.
 #include <fstream>
 #include <utility>
 
-#include "core/base/bounded_json.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
+#include "core/judge/compare/digest.hpp"
 #include "core/model/journal.hpp"
 
 namespace gpuqual {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "core/judge/compare/comparison.hpp"
 #include "core/judge/compare/fleet.hpp"
-#include "core/judge/compare/settings.hpp"
 
 namespace gpuqual {
 namespace {

@@ -22,7 +22,7 @@ class FigureJudge {
   explicit FigureJudge(RunComparison& comparison) : comparison_(comparison) {}
 
   void judge(RunPart where, const FigureGap& gap);
-  // It is behind by more than the least margin, but noise may be the cause.
+  // The figure is behind by more than the least margin, but noise may be the cause.
   void doubt(RunPart where, const FigureGap& gap);
   void add_notes();
 

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "core/base/text.hpp"
-#include "core/judge/compare/digest_file.hpp"
+#include "core/judge/compare/digest.hpp"
 #include "core/judge/run.hpp"
 #include "core/model/journal.hpp"
 

@@ -29,7 +29,7 @@ std::string some_of(const std::vector<RunPart>& parts);
 // "Found something on 1 of 10 nodes", and how much was compared.
 std::string headline_of(const RunComparison& comparison);
 std::string coverage_of(const RunComparison& comparison);
-// That it is a REHEARSAL, if it is.
+// The notice of a REHEARSAL, if the runs were one.
 std::optional<std::string> notice_of(const RunComparison& comparison);
 
 // The outliers and problems of one run.

@@ -1,8 +1,8 @@
-#include "core/judge/site/baseline.hpp"
-
+// A site's baseline: limits from its good runs. docs/site.md has the format.
 #include "core/base/text.hpp"
 #include "core/base/toml_table.hpp"
 #include "core/judge/like_gpus.hpp"
+#include "core/judge/site/site.hpp"
 
 namespace gpuqual {
 

@@ -1,10 +1,10 @@
-#include "core/judge/site/config.hpp"
-
+// A site's configuration: its own profiles, limits and defaults. docs/site.md has the format.
 #include <algorithm>
 #include <set>
 
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/site/site.hpp"
 #include "core/model/run_options.hpp"
 #include "core/profiles/profile_table.hpp"
 
@@ -58,8 +58,7 @@ void read_skus(const Table& skus, Config& config) {
     const Table table = *skus.table(key);
     if (!described.insert(sku).second) throw table.error({}, sku + " is described twice");
     table.allow_only(profile_keys());
-    auto profile = std::find_if(config.profiles.begin(), config.profiles.end(),
-                                [&](const Profile& known) { return known.sku == sku; });
+    auto profile = std::ranges::find(config.profiles, sku, &Profile::sku);
     if (profile == config.profiles.end()) {
       require_new_sku(sku, table);
       // In front, since of profiles that fit a GPU equally the first is taken.
@@ -78,7 +77,7 @@ void require_known_skus(const Table& limit, const std::vector<std::string>& know
     throw limit.error("sku", "'sku' is an empty list; leave it out to mean every SKU");
   }
   for (const std::string& sku : limit.texts("sku")) {
-    if (std::count(known.begin(), known.end(), lower_case(sku)) == 0) {
+    if (std::ranges::count(known, lower_case(sku)) == 0) {
       throw limit.error("sku", unknown_name("SKU", sku, known));
     }
   }

@@ -85,7 +85,7 @@ std::optional<std::string> why_unfit(const DerivedLimit& limit, const Readings& 
                        kEnoughValuesBySlot);
   }
   const auto lags = [&](const Reading& reading) { return is_beyond(reading, limit); };
-  if (std::any_of(readings.begin(), readings.end(), lags)) return "it differs between these GPUs";
+  if (std::ranges::any_of(readings, lags)) return "it differs between these GPUs";
   return std::nullopt;
 }
 

@@ -1,11 +1,37 @@
-// The site's configuration and baseline that a command works with.
+// The configuration and the baseline that a site gives a command. docs/site.md has their formats.
 #pragma once
 
-#include "core/judge/site/baseline.hpp"
-#include "core/judge/site/config.hpp"
+#include "core/judge/site/site_limit.hpp"
+#include "core/model/event.hpp"
 #include "core/model/run_options.hpp"
+#include "core/profiles/profile.hpp"
 
 namespace gpuqual {
+
+struct Config {
+  TextFile file;
+  Profiles profiles;  // all, the built-in ones included
+
+  SiteLimits limits;
+  std::optional<double> burn_seconds;
+  bool strict = false;
+
+  static Config parse(const TextFile& file);
+};
+
+constexpr const char* kBaselineFormat = "gpuqual-baseline";
+constexpr int kBaselineVersion = 1;
+
+struct Baseline {
+  TextFile file;
+  bool from_rehearsals = false;
+  std::map<std::string, SiteLimits> limits_by_kind;  // as kind_of() names it, in lower case
+
+  static Baseline parse(const TextFile& file);
+
+  // Empty if it does not cover this kind of GPU.
+  const SiteLimits& limits_of(const Gpu& gpu) const;
+};
 
 struct Site {
   std::optional<Config> config;

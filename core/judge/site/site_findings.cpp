@@ -15,10 +15,9 @@ std::optional<Finding> profile_changes(const Config& config, const Gpu& gpu) {
   const Profile* profile = identify(gpu, config.profiles);
   if (!gpu.has_profile() || profile == nullptr || profile->site_sources.empty())
     return std::nullopt;
-  std::vector<std::string> parts;
-  for (const auto& [key, source] : profile->site_sources) {
-    parts.push_back(fmt::format("{} ({})", key, source));
-  }
+  const auto parts = texts_of(profile->site_sources, [&](const auto& key, const auto& source) {
+    return fmt::format("{} ({})", key, source);
+  });
   return make_finding(kind::kSiteProfile, gpu.pci,
                       fmt::format("the site sets the {}'s {}", gpu.sku, join(parts)));
 }
@@ -42,7 +41,7 @@ std::optional<Finding> figures_not_covered(const Baseline& baseline, const Run& 
   for (const Result& result : run.results) {
     if (result.gpu != gpu.index) continue;
     for (const Measurement& figure : result.measurements) {
-      const bool judged = std::any_of(limits.begin(), limits.end(), [&](const SiteLimit& limit) {
+      const bool judged = std::ranges::any_of(limits, [&](const SiteLimit& limit) {
         return limit.covers(gpu, result) && limit.names(figure.name);
       });
       if (judged || figure.is_alike_on_siblings()) judged_by_mode[result.xnack] |= judged;
@@ -67,13 +66,12 @@ bool went_unused(const SiteLimit& limit, const Run& run, const std::vector<Check
   for (const Result& result : run.results) {
     const Gpu* gpu = result.gpu ? run.node.find(*result.gpu) : &run.node.gpus.at(0);
     if (!limit.covers(*gpu, result)) continue;
-    if (std::any_of(result.measurements.begin(), result.measurements.end(), is_judged))
-      return false;
+    if (std::ranges::any_of(result.measurements, is_judged)) return false;
     const bool ended = result.status == Status::kPass || result.status == Status::kWarn;
-    had_its_turn = had_its_turn ||
-                   (ended && std::any_of(checks.begin(), checks.end(), [&](const CheckSpec& spec) {
-                      return spec.name == result.check && limit.fits(spec);
-                    }));
+    had_its_turn =
+        had_its_turn || (ended && std::ranges::any_of(checks, [&](const CheckSpec& spec) {
+                           return spec.name == result.check && limit.fits(spec);
+                         }));
   }
   return had_its_turn;
 }

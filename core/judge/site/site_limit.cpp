@@ -62,7 +62,7 @@ int narrowness(const SiteLimit& limit) {
       limit.check.has_value(),
       is_exact(limit.check) && limit.check->find('.') != std::string::npos,
       is_exact(limit.measurement)};
-  return std::count(conditions.begin(), conditions.end(), true);
+  return std::ranges::count(conditions, true);
 }
 
 // With the suites, in the form of `pattern`, so that "Bandwith.*" finds its like.
@@ -92,7 +92,7 @@ bool SiteLimit::names(const std::string& figure) const {
 }
 
 bool SiteLimit::fits(const CheckSpec& spec) const {
-  return std::any_of(spec.measures.begin(), spec.measures.end(), [&](const std::string& declared) {
+  return std::ranges::any_of(spec.measures, [&](const std::string& declared) {
     return names(declared) || glob_matches(declared, *measurement);
   });
 }

@@ -7,13 +7,13 @@ namespace gpuqual::vnode::isa {
 
 inline constexpr size_t kMaxAccessBytes = 16;
 
-/// The flat address of each lane. LDS and scratch addresses lie in their apertures.
+// The flat address of each lane. LDS and scratch addresses lie in their apertures.
 class Addresses {
  public:
-  /// flat_* and global_*.
+  // flat_* and global_*.
   static Addresses flat(const Wave& wave, const Instruction& instruction);
   static Addresses scratch(const Wave& wave, const Instruction& instruction);
-  /// buffer_*, which must be to scratch.
+  // buffer_*, which must be to scratch.
   static Addresses buffer(const Wave& wave, const Instruction& instruction);
   static Addresses lds(const Wave& wave, const Instruction& instruction, uint32_t offset);
   static Addresses lds(const Wave& wave, const Instruction& instruction) {
@@ -37,24 +37,24 @@ class Addresses {
 enum class Segment : uint8_t { kGlobal, kLds, kScratch };
 Segment segment_of(const Wave& wave, uint64_t address);
 
-/// An LDS or scratch location of one lane. Null if it is out of range.
+// An LDS or scratch location of one lane. Null if it is out of range.
 std::byte* on_chip_location(Wave& wave, size_t lane, uint64_t address, size_t size);
 
-/// Counts bytes and latency, and notes what may be a wait for someone else.
+// Counts bytes and latency, and notes what may be a wait for someone else.
 void account_read(Wave& wave, MemoryPlace place, uint64_t bytes);
 void account_write(Wave& wave, MemoryPlace place, uint64_t bytes);
 
-/// One load or store of the active lanes, of which there must be some. As a rule they all lie in
-/// one piece of host memory. If they do not, they pass through a buffer, lane by lane.
+// One load or store of the active lanes, of which there must be some. As a rule they all lie in
+// one piece of host memory. If they do not, they pass through a buffer, lane by lane.
 class Access {
  public:
   Access(Wave& wave, const Addresses& addresses, size_t size, bool write);
   Access(const Access&) = delete;
 
-  /// To be called when a store's data is in place.
+  // To be called when a store's data is in place.
   void finish_store();
 
-  /// Calls `move(lane, host address)` for the active lanes.
+  // Calls `move(lane, host address)` for the active lanes.
   template <size_t kSize, class Move>
   void for_each_lane(Move move) const {
     // Copies, which no store of `move` can change.

@@ -46,7 +46,7 @@ int32_t first_unlike_sign(T value) {
   return highest_one_from_top<std::make_unsigned_t<T>>(value < 0 ? ~value : value);
 }
 
-/// Sign-extended if T is signed.
+// Sign-extended if T is signed.
 template <class T>
 T bit_field(T value, uint32_t offset, uint32_t width) {
   constexpr uint32_t kBits = 8 * sizeof(T);
@@ -55,7 +55,7 @@ T bit_field(T value, uint32_t offset, uint32_t width) {
   return width == 0 ? 0 : static_cast<T>(shifted << spare) >> spare;
 }
 
-/// A number wins over a NaN, and -0 is less than +0.
+// A number wins over a NaN, and -0 is less than +0.
 template <class T>
 T minimum(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -86,7 +86,7 @@ T median(T a, T b, T c) {
   return middle;
 }
 
-/// Unlike minimum and maximum, these pass a NaN on.
+// Unlike minimum and maximum, these pass a NaN on.
 inline float strict_minimum(float a, float b, float c) {
   return std::isnan(a) || std::isnan(b) || std::isnan(c) ? NAN : minimum(minimum(a, b), c);
 }
@@ -99,12 +99,12 @@ inline float flush_denormal(float value) {
   return as_float(bits_of(value) & (tiny ? kSignBit : ~0U));
 }
 
-/// The multiply-add that rounds twice, and knows no denormals.
+// The multiply-add that rounds twice, and knows no denormals.
 inline float unfused_mad(float a, float b, float c) {
   return flush_denormal(flush_denormal(flush_denormal(a) * flush_denormal(b)) + flush_denormal(c));
 }
 
-/// Of FP16 values; rounding the result to FP16 gives the fused result.
+// Of FP16 values; rounding the result to FP16 gives the fused result.
 inline float half_fma(float a, float b, float c) {
   return round_to_odd(static_cast<double>(a) * b + c);
 }

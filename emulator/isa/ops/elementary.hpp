@@ -17,7 +17,7 @@ inline float scale_by_power(float x, int32_t exponent) {
 }
 inline double scale_by_power(double x, int32_t exponent) { return std::ldexp(x, exponent); }
 
-/// As frexp gives it; 0 for infinities and NaNs.
+// As frexp gives it; 0 for infinities and NaNs.
 inline int32_t binary_exponent(float x) {
   const auto biased = static_cast<int32_t>(std::bit_cast<uint64_t>(double{x}) >> 52 & 0x7ff);
   return biased == 0 || biased == 0x7ff ? 0 : biased - 1022;
@@ -26,7 +26,7 @@ inline int32_t binary_exponent(double x) {
   return std::isfinite(x) && x != 0 ? std::ilogb(x) + 1 : 0;
 }
 
-/// Taylor's series, good to 1e-9 before the last rounding. Unlike libm's, it vectorises.
+// Taylor's series, good to 1e-9 before the last rounding. Unlike libm's, it vectorises.
 inline float exp2_series(float x) {
   const float bounded = x > 200 ? 200 : x > -200 ? x : -200;
   const float whole = std::nearbyint(bounded);
@@ -37,7 +37,7 @@ inline float exp2_series(float x) {
   return std::isnan(x) ? x : result;
 }
 
-/// By the series of atanh, as good. `x` is not denormal.
+// By the series of atanh, as good. `x` is not denormal.
 inline float log2_series(float x) {
   constexpr uint32_t kRootOfHalf = 0x3f3504f3;
   const int32_t exponent = static_cast<int32_t>(bits_of(x) - kRootOfHalf) >> 23;
@@ -50,12 +50,12 @@ inline float log2_series(float x) {
   return x > 0 && x < INFINITY ? result : special;
 }
 
-/// The hardware's sine and cosine take their argument in whole turns.
+// The hardware's sine and cosine take their argument in whole turns.
 inline double turns_to_radians(double turns) {
   return 2 * std::numbers::pi * (turns - std::nearbyint(turns));
 }
 
-/// v_trig_preop_f64: the `segment`th 53 bits of 2/pi that matter for reducing `x`.
+// v_trig_preop_f64: the `segment`th 53 bits of 2/pi that matter for reducing `x`.
 inline double two_over_pi_segment(double x, uint32_t segment) {
   static constexpr std::array<uint64_t, 19> kFraction{
       0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,

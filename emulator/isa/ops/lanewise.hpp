@@ -10,24 +10,24 @@
 
 namespace gpuqual::vnode::isa {
 
-/// An FP16 operand. It is computed with as FP32, and rounded when it is written.
+// An FP16 operand. It is computed with as FP32, and rounded when it is written.
 struct Half {
   Half(float initial) : value(initial) {}
   operator float() const { return value; }
   float value;
 };
 
-/// The lane's bit of a scalar mask, as all ones or zero.
+// The lane's bit of a scalar mask, as all ones or zero.
 struct LaneBit {
   uint32_t mask;
 };
 
-/// The lane's own number. It takes no operand, so it comes last.
+// The lane's own number. It takes no operand, so it comes last.
 struct LaneNumber {
   uint32_t value;
 };
 
-/// A result, and in the sign bit of `carry` the lane's bit of the scalar destination.
+// A result, and in the sign bit of `carry` the lane's bit of the scalar destination.
 template <class T>
 struct WithCarry {
   T value;
@@ -64,7 +64,7 @@ uint32_t to_word(T value) {
   }
 }
 
-/// A source operand, for all lanes.
+// A source operand, for all lanes.
 template <class T>
 class Source {
  public:
@@ -114,7 +114,7 @@ class Source<LaneNumber> {
   LaneNumber operator[](size_t lane) const { return {static_cast<uint32_t>(lane)}; }
 };
 
-/// The destination. Where nothing is in the way, lanes go straight to the register.
+// The destination. Where nothing is in the way, lanes go straight to the register.
 template <class T>
 class Sink {
  public:
@@ -201,7 +201,7 @@ struct Lanewise<Function, Result (Function::*)(Parameters...) const> {
   }
 };
 
-/// Completes `opcode` with what follows from a lambda that has no captures.
+// Completes `opcode` with what follows from a lambda that has no captures.
 template <class Function>
 Opcode lanewise(Function /*function*/, Opcode opcode = {}) {
   using Traits = Lanewise<Function>;

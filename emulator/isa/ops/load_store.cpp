@@ -127,7 +127,7 @@ void lds_store_two(Wave& wave, const Instruction& instruction) {
            instruction.src[2].reg);
 }
 
-// It goes through a cache that all waves share, so it counts as no traffic.
+// A scalar load goes through a cache that all waves share, so it counts as no traffic.
 template <size_t kWords>
 void scalar_load(Wave& wave, const Instruction& instruction) {
   const Operand& displacement = instruction.src[1];

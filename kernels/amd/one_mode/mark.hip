@@ -5,7 +5,7 @@ extern "C" __attribute__((global)) void mark(unsigned long* word, unsigned long 
   *word = value;
 }
 
-// It holds the baton for a moment, so that a leg that starts early takes a stale one.
+// Each leg holds the baton for a moment, so that a leg that starts early takes a stale one.
 extern "C" __attribute__((global)) void relay(gpuqual::kernels::RelayArguments arguments) {
   const unsigned long began = __builtin_amdgcn_s_memrealtime();
   const unsigned long baton = *arguments.baton;

@@ -94,8 +94,7 @@ class Nvml : public SensorSource {
         inventory.gpus.push_back(describe_device(*device));
       }
     }
-    std::sort(inventory.gpus.begin(), inventory.gpus.end(),
-              [](const Gpu& a, const Gpu& b) { return a.pci < b.pci; });
+    std::ranges::sort(inventory.gpus, {}, &Gpu::pci);
     for (size_t i = 0; i < inventory.gpus.size(); ++i)
       inventory.gpus[i].index = static_cast<int>(i);
     inventory.versions["nvidia"] = query_text(nvmlSystemGetDriverVersion);

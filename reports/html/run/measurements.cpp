@@ -19,16 +19,12 @@ struct Siblings {
   std::vector<Measured> members;
 
   const Measured& worst() const {
-    return *std::min_element(
-        members.begin(), members.end(),
-        [](const Measured& a, const Measured& b) { return a.is_worse_than(b); });
+    return *std::ranges::min_element(
+        members, [](const Measured& a, const Measured& b) { return a.is_worse_than(b); });
   }
 
   std::vector<double> values() const {
-    std::vector<double> all;
-    all.reserve(members.size());
-    for (const Measured& member : members) all.push_back(member.figure->value);
-    return all;
+    return list_of<double>(members, [&](const Measured& member) { return member.figure->value; });
   }
 
   std::set<double> limits() const {
@@ -51,10 +47,7 @@ std::vector<Siblings> group_siblings(const Run& run, const std::vector<Measured>
     const std::string kind = gpu != nullptr ? kind_of(*gpu) : "";
     groups[{result.check, measured.figure->name, kind, result.xnack}].members.push_back(measured);
   }
-  std::vector<Siblings> all;
-  all.reserve(groups.size());
-  for (auto& [key, group] : groups) all.push_back(std::move(group));
-  return all;
+  return values_of(groups);
 }
 
 // Shown under the pointer. Of many GPUs, the worst.
@@ -72,8 +65,8 @@ Html sibling_plot(const Siblings& group) {
   constexpr double kWidth = 220;
   const std::vector<double> values = group.values();
   const std::set<double> limits = group.limits();
-  const double top = std::max({*std::max_element(values.begin(), values.end()),
-                               limits.empty() ? 0 : *limits.rbegin(), 1e-300});
+  const double top =
+      std::max({*std::ranges::max_element(values), limits.empty() ? 0 : *limits.rbegin(), 1e-300});
   const auto x = [&](double value) {
     return std::lround(5 + (kWidth - 20) * std::clamp(value / top, 0.0, 1.0));
   };
@@ -184,7 +177,7 @@ class FigureTables {
     if (!value) return {};
     Html text = sign + figure_text(*value);
     if (!source) return text;
-    auto known = std::find(sources_.begin(), sources_.end(), *source);
+    auto known = std::ranges::find(sources_, *source);
     if (known == sources_.end()) known = sources_.insert(known, *source);
     return {text, faint(fmt::format(" [{}]", known - sources_.begin() + 1))};
   }

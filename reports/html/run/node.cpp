@@ -8,10 +8,7 @@ namespace gpuqual::html {
 namespace {
 
 std::string listed_pairs(const TextMap& values) {
-  std::vector<std::string> pairs;
-  pairs.reserve(values.size());
-  for (const auto& [name, value] : values) pairs.push_back(fmt::format("{}={}", name, value));
-  return join(pairs);
+  return join(texts_of(values, [](auto& name, auto& value) { return name + "=" + value; }));
 }
 
 std::string gibibytes(uint64_t bytes) {

@@ -21,11 +21,9 @@ struct PageSection {
 std::string gpus_by_kind(const Run& run) {
   std::map<std::string, int> counts;
   for (const Gpu& gpu : run.node.gpus) ++counts[gpu.sku == kUnknownSku ? gpu.gfx : gpu.sku];
-  std::vector<std::string> kinds;
-  kinds.reserve(counts.size());
-  for (const auto& [kind, count] : counts) {
-    kinds.push_back(fmt::format("{} ({})", counted(count, "GPU"), clipped(kind, 40)));
-  }
+  const auto kinds = texts_of(counts, [&](const auto& kind, const auto& count) {
+    return fmt::format("{} ({})", counted(count, "GPU"), clipped(kind, 40));
+  });
   return kinds.empty() ? "no GPU" : join_at_most(kinds, 4);
 }
 
@@ -46,8 +44,7 @@ const char* next_step(const Run& run) {
     return "Nothing failed, but this is not a pass. Remove the cause and run again.";
   }
   const auto warns = [](const Finding& finding) { return finding.severity == Severity::kWarn; };
-  const bool warned =
-      run.count(Status::kWarn) > 0 || std::any_of(run.findings.begin(), run.findings.end(), warns);
+  const bool warned = run.count(Status::kWarn) > 0 || std::ranges::any_of(run.findings, warns);
   return warned ? "Nothing failed. Look into the warnings below."
                 : "There is nothing to do. A pass speaks only for what was covered.";
 }

@@ -79,7 +79,7 @@ Html timeline_part(const Run& run, const Timeline& timeline, size_t room_kilobyt
     const Status worst = worst_in_lane(lanes[gpu]);
     order.emplace_back(worst == Status::kSkip ? Status::kPass : worst, gpu);
   }
-  std::sort(order.begin(), order.end(), [](const auto& a, const auto& b) {
+  std::ranges::sort(order, [](const auto& a, const auto& b) {
     return std::pair(b.first, a.second) < std::pair(a.first, b.second);
   });
   part += explanation(fmt::format(

@@ -66,13 +66,10 @@ std::string occurrences(const Run& run, const CaseRounds& entry, const Timeline&
       times[status].push_back(clock_text(timeline.spans[round].end));
     }
   }
-  std::vector<std::string> parts;
-  parts.reserve(times.size());
-  for (const auto& [status, when] : times) {
-    parts.push_back(
-        fmt::format("{} at {}", to_string(status),
-                    status >= Status::kHang ? join(when) : join_at_most(when, kLesserOnesShown)));
-  }
+  const auto parts = texts_of(times, [&](const auto& status, const auto& when) {
+    return fmt::format("{} at {}", to_string(status),
+                       status >= Status::kHang ? join(when) : join_at_most(when, kLesserOnesShown));
+  });
   return join(parts, "; ") +
          (entry.rounds.size() > 1 ? fmt::format(" (of {} rounds)", entry.rounds.size()) : "");
 }
@@ -115,7 +112,7 @@ Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timel
     }
   }
   if (failing.empty()) return {};
-  std::sort(failing.begin(), failing.end(), [](const CaseRounds* a, const CaseRounds* b) {
+  std::ranges::sort(failing, [](const CaseRounds* a, const CaseRounds* b) {
     return std::pair(b->worst->status, a->worst) < std::pair(a->worst->status, b->worst);
   });
 

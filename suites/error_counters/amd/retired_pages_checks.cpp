@@ -1,6 +1,5 @@
 // A passive check: how worn is the GPU's memory?
 #include "core/node/error_counters.hpp"
-#include "core/node/retired_pages.hpp"
 #include "fixtures/check/check.hpp"
 
 namespace gpuqual {

@@ -67,9 +67,9 @@ void find_overrides(const TextMap& environment, const std::vector<Gpu>& gpus, Mi
     const std::string gfx =
         fmt::format("gfx{}{:x}{:x}", (*version)[0], (*version)[1], (*version)[2]);
     const auto is_other = [&](const Gpu& gpu) { return gpu.gfx != gfx; };
-    const auto other = std::find_if(gpus.begin(), gpus.end(), is_other);
+    const auto other = std::ranges::find_if(gpus, is_other);
     if (other == gpus.end()) continue;
-    if (name != kOverride && !std::all_of(gpus.begin(), gpus.end(), is_other)) continue;
+    if (name != kOverride && !std::ranges::all_of(gpus, is_other)) continue;
     mistakes.push_back(fmt::format("{}={} makes programs run {} code on GPU {}, which is {}", name,
                                    value, gfx, other->index, other->gfx));
   }
@@ -80,7 +80,7 @@ size_t entries_taken(const std::vector<std::string>& entries, size_t offered) {
   const auto names_none = [&](const std::string& entry) {
     return !entry.starts_with("GPU-") && parse_number(entry).value_or(offered) >= offered;
   };
-  return std::find_if(entries.begin(), entries.end(), names_none) - entries.begin();
+  return std::ranges::find_if(entries, names_none) - entries.begin();
 }
 
 void find_bad_masks(const TextMap& environment, size_t gpu_count, Mistakes& mistakes) {

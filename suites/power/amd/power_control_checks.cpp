@@ -21,8 +21,7 @@ class PowerSwitcher {
       : check_(check), original_(std::move(original)), load_(check) {}
 
   void run(const std::vector<PowerSettings>& settings) {
-    // So that a GPU that is always wrong is not blamed on its switches.
-
+    // The work runs once first, so that a GPU that is always wrong is not blamed on its switches.
     if (!check_.verify(
             "the load", [&] { return load_.run_while([] { return false; }); }, kind::kWrongResult))
       return;

@@ -23,7 +23,7 @@ bool miopen_cache_is_disabled(const TextMap& environment);
 // Those that are not turned off.
 std::vector<KernelCache> kernel_caches(const TextMap& environment);
 
-// It tries a file in the folder, or in the nearest one above it that exists, and leaves nothing.
+// Tries a file in the folder, or in the nearest one above it that exists, and leaves nothing.
 std::optional<std::string> why_unusable(const std::filesystem::path& folder);
 
 }  // namespace gpuqual

@@ -46,7 +46,7 @@ GPUQUAL_CHECK(Protection, PageableMemory,
               .only_xnack = Xnack::kOff, .provokes = {kind::kPageFault}, .seconds = 1) {
   const kernels::Pattern pattern{check.next_seed()};
   const Buffer<uint64_t> pinned(1, Memory::kPinned);
-  // Not from the heap, parts of which the runtime may have pinned for a copy.
+  // The pages are not from the heap, parts of which the runtime may have pinned for a copy.
   const Mapping pageable(1);
   const auto attempt = [&] {
     // A write that had no effect is about to be reported as a fault.

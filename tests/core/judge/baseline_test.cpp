@@ -1,7 +1,7 @@
 // From runs to limits, and the file that holds them.
 #include "core/base/text_file.hpp"
 #include "core/judge/site/site_findings.hpp"
-#include "reports/baseline_text.hpp"
+#include "reports/formats.hpp"
 #include "tests/support/sample_run.hpp"
 #include "tests/support/site_files.hpp"
 

@@ -1,6 +1,6 @@
 #include "core/judge/compare/run_folders.hpp"
 
-#include "core/judge/compare/digest_file.hpp"
+#include "core/judge/compare/digest.hpp"
 #include "tests/support/made_run.hpp"
 #include "tests/support/program.hpp"
 

@@ -7,8 +7,8 @@
 #include "core/judge/limits.hpp"
 #include "core/node/amd_inventory.hpp"
 #include "core/node/kfd_topology.hpp"
+#include "core/profiles/architecture.hpp"
 #include "core/profiles/profile.hpp"
-#include "core/profiles/xnack.hpp"
 #include "tests/support/field_data.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 
 #include "core/judge/link_limits.hpp"
-#include "core/profiles/xnack.hpp"
 
 namespace gpuqual::test {
 namespace {

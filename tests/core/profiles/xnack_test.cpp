@@ -1,7 +1,8 @@
 // Which GPUs and nodes the driver gives XNACK to.
-#include "core/profiles/xnack.hpp"
 
 #include <gmock/gmock.h>
+
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 namespace {

@@ -12,12 +12,12 @@
 
 namespace gpuqual::vnode {
 
-/// Every address is its own host address, except in the first page.
+// Every address is its own host address, except in the first page.
 class IdentitySpace : public AddressSpace {
  public:
   MemorySpan translate(uint64_t address, bool write) override;
 
-  /// Gives the pages of `data` the attributes of `kind`.
+  // Gives the pages of `data` the attributes of `kind`.
   template <class T>
   void describe(const std::vector<T>& data, const MemorySpan& kind) {
     special_ = kind;
@@ -44,7 +44,7 @@ class TestGpu : public testing::TestWithParam<std::string> {
 
   TestGpu();
 
-  /// Vectors are passed as pointers.
+  // Vectors are passed as pointers.
   template <class... Arguments>
   DispatchResult launch(const std::string& kernel, Grid grid, Arguments&&... arguments) {
     std::vector<std::byte> kernargs;
@@ -52,7 +52,7 @@ class TestGpu : public testing::TestWithParam<std::string> {
     return launch_packed(kernel, grid, kernargs);
   }
 
-  /// The same, for a kernel that must end well.
+  // The same, for a kernel that must end well.
   template <class... Arguments>
   DispatchCost run(const std::string& kernel, Grid grid, Arguments&&... arguments) {
     const DispatchResult result = launch(kernel, grid, arguments...);

@@ -6,7 +6,7 @@
 #include "core/judge/site/site.hpp"
 #include "core/model/run_options.hpp"
 #include "reports/formats.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 #include "tests/runner/manual/help_text.hpp"
 
 namespace gpuqual::test {

@@ -1,11 +1,11 @@
 // The search and its conclusions, against simulated failures.
-#include "runner/repro/search.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "runner/repro/conclusion.hpp"
+#include "runner/repro/assessment.hpp"
+#include "runner/repro/hunt.hpp"
 
 namespace gpuqual::repro {
 namespace {

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 
 #include "core/base/json.hpp"
+#include "core/node/error_counters.hpp"
 #include "core/node/gpu_users.hpp"
-#include "core/node/retired_pages.hpp"
 #include "runner/supervisor/ras_watch.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/model/run_options.hpp"
-#include "runner/supervisor/selection.hpp"
+#include "runner/supervisor/setup.hpp"
 
 namespace gpuqual::test {
 namespace {

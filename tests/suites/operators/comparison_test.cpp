@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "suites/operators/operator_families.hpp"
-#include "suites/operators/operator_outputs.hpp"
+#include "suites/operators/operator_run.hpp"
 
 namespace gpuqual {
 namespace {

@@ -1,8 +1,7 @@
-#include "core/base/bounded_json.hpp"
-
-#include <fmt/core.h>
 
 #include "core/base/json.hpp"
+
+#include <fmt/core.h>
 
 namespace gpuqual {
 namespace {
