@@ -148,7 +148,7 @@ TEST_F(SavedJournal, IsReadInPlaceOfADigestThatIsTooDeepOrTooLarge) {
   EXPECT_EQ(read_digest(folder_.path()).verdict, Verdict::kPass);
 }
 
-TEST(SavedTextFile, ReadsAlikeInEveryForm) {
+TEST(SavedSiteFile, ReadsAlikeInEveryForm) {
   const Scratch folder;
   for (const std::string name : {"config.toml", "baseline.toml"}) {
     const std::string clean = bytes_of(GPUQUAL_SOURCE_DIR "/tests/system/release-1/site/" + name);

@@ -1,5 +1,9 @@
 # The built programs, end to end, on virtual nodes.
-add_library(stepping-clock MODULE stepping_clock.cpp)
+add_library(stepping-clock MODULE robustness/stepping_clock.cpp)
 target_link_libraries(stepping-clock PRIVATE ${CMAKE_DL_LIBS})
 
-gpuqual_add_tests(system LIBRARIES test_support NEEDS stepping-clock)
+gpuqual_glob(sources *_test.cpp)
+gpuqual_glob(robustness robustness/*_test.cpp)
+list(REMOVE_ITEM sources ${robustness})
+gpuqual_add_tests(system SOURCES ${sources} LIBRARIES test_support)
+gpuqual_add_tests(robustness SOURCES ${robustness} LIBRARIES test_support NEEDS stepping-clock)

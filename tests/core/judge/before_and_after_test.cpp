@@ -146,7 +146,7 @@ TEST_F(TwoRuns, CountALaterRunThatNeverEnded) {
   EXPECT_THAT(found(), ElementsAre(StartsWith("n0 unfinished-run: the run never ended")));
 }
 
-TEST_F(TwoRuns, NoticeThatATextFileWasEdited) {
+TEST_F(TwoRuns, NoticeThatASiteFileWasEdited) {
   before.start.config = after.start.config = TextFile{"site.toml", "floor = 1"};
   EXPECT_THAT(Compared(before, after).result.changes, IsEmpty());
   after.start.config->text = "floor = 2";
