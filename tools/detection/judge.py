@@ -1,6 +1,5 @@
 """From the events of one run to what it caught, and what it got wrong."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,12 +61,12 @@ def is_expected(case: Case, finding: Event, healthy: dict[int, str]) -> bool:
 
 
 def own_judgements(events: list[Event], findings: list[Event], *statuses: str) -> set[str]:
-    """A check's own findings begin with its name and place; the supervisor's do not."""
-    spoke = set()
-    for finding in findings:
-        author = re.match(r"(\w+\.\w+) \(", finding["message"])
-        if author and finding["kind"] not in ACCIDENTS:
-            spoke.add(author[1])
+    """A check's own findings have it as their source; the supervisor's have none."""
+    spoke = {
+        finding["source"]["check"]
+        for finding in findings
+        if finding["source"] and finding["kind"] not in ACCIDENTS
+    }
     results = of_type(events, "result", "overturned")
     return spoke & {result["check"] for result in results if result["status"] in statuses}
 
