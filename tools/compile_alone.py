@@ -76,7 +76,8 @@ def main(build: Path, paths: list[str], scratch: Path) -> int:
     def check(name: str) -> str:
         seen = includes_of(name)
         options = ["-x", "c++"]
-        if name.endswith(".hip") or "kernels/device.hpp" in seen:
+        is_kernel_header = name.startswith("kernels/") and name.endswith(".hpp")
+        if name.endswith(".hip") or (is_kernel_header and "kernels/device.hpp" in seen):
             options = [*hip, "--hip-version=5.2.0"]
         elif sets := [n for n, heavy in enumerate(HEAVY_HEADERS) if seen - {name} >= set(heavy)]:
             options += ["-include-pch", f"{scratch}/{sets[0]}.hpp.gch"]

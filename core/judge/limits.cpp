@@ -54,7 +54,7 @@ std::optional<double> peak_vector_tflops(const Gpu& gpu, Precision precision) {
   constexpr std::array kTypes = {"fp32", "fp64", "fp16", "int8"};
   const Architecture& architecture = architecture_of(gpu.gfx);
   std::map<std::string, int> rates = architecture.vector_rates;
-  if (gpu.has_profile() && architecture.fp64_rate_with_profile)
+  if (gpu.sku_facts && architecture.fp64_rate_with_profile)
     rates["fp64"] = *architecture.fp64_rate_with_profile;
   return peak_tera_operations(gpu, rates, kTypes.at(static_cast<size_t>(precision)));
 }

@@ -42,7 +42,7 @@ struct CheckSpec {
   bool is_passive() const { return runtime == Runtime::kNever; }
   // For a measurement that is out of bounds. Only a kind about speed has the right advice, since a
   // slow sweep is no bad memory and a slow burn no heat.
-  const FindingKind& finding_of_speed(const FindingKind& otherwise) const {
+  const FindingKind& speed_finding_or(const FindingKind& otherwise) const {
     return finding.category == Category::kSpeed ? finding : otherwise;
   }
   double expected_seconds() const;

@@ -23,11 +23,11 @@ bool is_first_listed(const Gpu& gpu, const std::vector<Gpu>& all) {
   return first == all.end() || first->pci == gpu.pci;
 }
 
+GPUQUAL_JSON_FIELDS(SkuFacts, dies, xcds, shares_host_memory)
 GPUQUAL_JSON_FIELDS(Gpu, index, pci, sku, gfx, compute_units, xcds, name, package, device_id,
                     revision, unique_id, memory_bytes, max_clock_mhz, memory_clock_mhz,
                     memory_bus_bits, firmware, numa_node, pcie_gbs, xgmi_gbs, hive_id, host_atomics,
                     bar_bytes, derived_profile, virtual_function, partition, compute_partition,
-                    memory_partition, kfd_node, kfd_id, render_minor, dies, device_xcds,
-                    shares_host_memory)
+                    memory_partition, kfd_node, kfd_id, render_minor, sku_facts)
 
 }  // namespace gpuqual

@@ -16,6 +16,13 @@ using TextMap = std::map<std::string, std::string>;
 constexpr const char* kHostEnd = "host";
 constexpr const char* kUnknownSku = "unknown";
 
+// What a GPU's profile says of the product that it is a part of.
+struct SkuFacts {
+  int dies = 1;  // GPUs in its package as bought
+  int xcds = 1;  // of all partitions together
+  bool shares_host_memory = false;
+};
+
 struct Gpu {
   int index = 0;    // rank in PCI order
   std::string pci;  // 0000:03:00.0
@@ -48,14 +55,12 @@ struct Gpu {
   int kfd_node = 0;                   // the runtimes list GPUs in this order
   uint32_t kfd_id = 0;                // names it under /sys/class/kfd/kfd/proc
   int render_minor = 0;               // of /dev/dri/renderD*
+  std::optional<SkuFacts> sku_facts;  // none without a profile, and in runs of release 1
 
-  // From its SKU's profile.
-  int dies = 1;                    // GPUs in its package as bought
-  std::optional<int> device_xcds;  // of all partitions together; none without a profile
-  bool shares_host_memory = false;
-
-  bool has_profile() const { return device_xcds.has_value(); }
-  bool is_whole_device() const { return xcds == device_xcds; }
+  int dies() const { return sku_facts ? sku_facts->dies : 1; }
+  int device_xcds() const { return sku_facts ? sku_facts->xcds : xcds; }
+  bool shares_host_memory() const { return sku_facts && sku_facts->shares_host_memory; }
+  bool is_whole_device() const { return sku_facts && xcds == sku_facts->xcds; }
   bool is_amd() const { return gfx.starts_with("gfx"); }
 
   // The PCI function that has its sysfs files. Later partitions' addresses are not on the bus.
@@ -68,6 +73,7 @@ std::optional<int> partitions_in_mode(const std::string& mode, int device_xcds);
 // Whether `gpu` stands for its device among `all`, which is in PCI order.
 bool is_first_listed(const Gpu& gpu, const std::vector<Gpu>& all);
 
+GPUQUAL_DECLARE_JSON(SkuFacts);
 GPUQUAL_DECLARE_JSON(Gpu);
 
 }  // namespace gpuqual

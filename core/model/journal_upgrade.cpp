@@ -32,7 +32,7 @@ void upgrade_measurement(Measurement& measured, const Json& stored, const Result
     measured.ranking->least_xnack_share = ranking.value("least_xnack_share", 0.8);
     if (!ranking.value("among_siblings", true)) {
       measured.ranking->steadiness =
-          measured.ranking->least_xnack_share > 0 ? Steadiness::kBySlot : Steadiness::kShownOnly;
+          measured.ranking->least_xnack_share > 0 ? Steadiness::kByPlace : Steadiness::kShownOnly;
     }
   }
   if ((measured.floor && measured.value < *measured.floor) ||
@@ -49,7 +49,9 @@ void upgrade(Result& result, const Json& line) {
   for (const auto& [name, note] : result.notes) {
     static const RE2 kGap("(not (judged|measured|watched)|none: ).*");
     if (RE2::FullMatch(note, kGap)) {
-      result.gaps.insert(note);
+      // "not watched" does not say what was not.
+      const bool lacks_subject = note.starts_with("not watched");
+      result.gaps.insert(lacks_subject ? std::string(name).append(" ").append(note) : note);
     } else if (name.starts_with("not judged")) {
       result.gaps.insert(std::string(name).append(": ").append(note));
     }

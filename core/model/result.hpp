@@ -38,7 +38,7 @@ enum class Better { kHigher, kLower };
 // What a measurement depends on besides the GPU, and so what it can be held against.
 enum class Steadiness {
   kSteady,     // nothing: it is alike on all healthy GPUs of one kind
-  kBySlot,     // where the GPU sits, as host transfers and links do
+  kByPlace,    // where the GPU sits in the node, or where the work lies in the GPU
   kShownOnly,  // what else the host does; a run records it and does not judge it
 };
 
@@ -46,7 +46,8 @@ enum class Steadiness {
 struct Ranking {
   Better better = Better::kHigher;
   Steadiness steadiness = Steadiness::kSteady;
-  // For the report: with XNACK on, it warns below this share of the speed with XNACK off.
+  // Filled in by hold_to_limits(): with XNACK on, it warns below this share of the speed with XNACK
+  // off.
   double least_xnack_share = 0;
 };
 

@@ -78,7 +78,7 @@ const Gpu* die_by_links(const Gpu& die, const std::vector<Gpu*>& dies) {
 void pair_dies(Inventory& inventory) {
   std::vector<Gpu*> dies;
   for (Gpu& gpu : inventory.gpus) {
-    if (gpu.dies == 2) dies.push_back(&gpu);
+    if (gpu.dies() == 2) dies.push_back(&gpu);
   }
   for (size_t i = 0; i < dies.size(); ++i) {
     Gpu& die = *dies[i];

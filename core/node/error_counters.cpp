@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/base/text.hpp"
 #include "core/node/driver_version.hpp"
 #include "core/node/pcie.hpp"
@@ -84,8 +86,8 @@ ErrorCounts read_aer_counters(const Gpu& gpu, const sysfs::Path& root) {
 // Vega 10 has no counters, the host of a virtual function may keep them, and the memory of an APU
 // is the CPU's to watch.
 bool should_count_ecc(const Gpu& gpu) {
-  return gpu.has_profile() && !gpu.virtual_function && !gpu.shares_host_memory &&
-         architecture_of(gpu.gfx).counts_ecc;
+  return gpu.is_amd() && gpu.sku_facts && !gpu.virtual_function && !gpu.shares_host_memory() &&
+         !architecture_of(gpu.gfx).lacks_ecc;
 }
 
 CounterMeaning meaning_of_counter(const std::string& name) {
@@ -128,12 +130,14 @@ std::optional<RetiredPages> read_retired_pages(const Gpu& gpu, const sysfs::Path
 // The driver goes by the version of the security processor, and not by the product.
 std::optional<int64_t> reserved_rows_threshold(const Gpu& gpu, const sysfs::Path& root) {
   constexpr int64_t kPagesInRow = 16;
-  if (!architecture_of(gpu.gfx).retires_pages_by_rows) return std::nullopt;
   const sysfs::Path processor =
       sysfs::pci_device(gpu.device_pci(), root) / "ip_discovery/die/0/MP0/0";
   const auto part = [&](const char* name) { return read_number(processor / name); };
-  const bool has_more_rows = part("major") == 13U && part("minor") == 0U && part("revision") == 14U;
-  return kPagesInRow * (has_more_rows ? 16 : 8);
+  const uint64_t revision =
+      part("major") == 13U && part("minor") == 0U ? part("revision").value_or(0) : 0;
+  const bool has_rows = std::set<uint64_t>{2, 6, 12, 14, 15}.contains(revision);
+  if (!has_rows && !architecture_of(gpu.gfx).retires_pages_by_rows) return std::nullopt;
+  return kPagesInRow * (revision == 14 ? 16 : 8);
 }
 
 // As amdgpu_ras_validate_threshold() has it.

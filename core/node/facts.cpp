@@ -64,7 +64,7 @@ Facts facts_of(const Gpu& gpu, const Inventory& node, const Profiles& profiles,
   if (!gpu.compute_partition.empty()) facts.emplace_back("partition", partition_text(gpu));
   if (!is_first_listed(gpu, node.gpus)) return facts;
   facts.emplace_back("profile", profile_text(gpu, profiles));
-  if (gpu.dies > 1) facts.emplace_back("package", gpu.package);
+  if (gpu.dies() > 1) facts.emplace_back("package", gpu.package);
   facts.emplace_back("PCIe", pcie_text(read_pcie_path(gpu, root)));
   facts.emplace_back("xGMI", xgmi_text(gpu, node));
   facts.emplace_back("host", host_text(gpu));

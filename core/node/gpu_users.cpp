@@ -80,7 +80,7 @@ std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root)
 OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
                                   const sysfs::Path& root) {
   const sysfs::Path device = sysfs::pci_device(gpu.device_pci(), root);
-  if (gpu.shares_host_memory) return {.why_unknown = "the GPU has no memory of its own"};
+  if (gpu.shares_host_memory()) return {.why_unknown = "the GPU has no memory of its own"};
   const auto used = read_count(device / "mem_info_vram_used");
   if (!used) return {.why_unknown = "mem_info_vram_used cannot be read"};
   std::error_code unlisted;

@@ -13,7 +13,7 @@ std::string read_partition_mode(const sysfs::Path& device, const std::string& ki
 
 int partitions_due(const Gpu& gpu, const std::vector<Gpu>& all) {
   if (gpu.virtual_function) return 1;
-  if (gpu.device_xcds > 1) return std::max(*gpu.device_xcds / gpu.xcds, 1);
+  if (gpu.sku_facts && gpu.device_xcds() > 1) return std::max(gpu.device_xcds() / gpu.xcds, 1);
   // Without a profile, only its like can tell how many XCDs it has.
   int most = 1;
   for (const Gpu& other : all) {

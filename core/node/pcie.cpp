@@ -99,7 +99,7 @@ bool share_links(const Gpu& a, const Gpu& b) {
 }
 
 bool is_on_host_fabric(const Gpu& gpu) {
-  return gpu.xgmi_gbs.contains(kHostEnd) || gpu.shares_host_memory;
+  return gpu.xgmi_gbs.contains(kHostEnd) || gpu.shares_host_memory();
 }
 
 bool is_in_guest(const Gpu& gpu, const sysfs::Path& root) {

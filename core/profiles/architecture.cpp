@@ -18,8 +18,8 @@ GPUQUAL_JSON_FIELDS(PeakShares, fail, warn)
 GPUQUAL_JSON_FIELDS(Architecture, vector_rates, matrix_rates, fp64_rate_with_profile,
                     matrix_generation, matrix_shares, burn_vector_rounds, burn_matrix_rounds,
                     memory_transfers_per_clock, copy_engine_gbs, has_infinity_cache, xnack,
-                    float_atomic_bits, forwards_all_atomics, counts_ecc, retires_pages_by_rows,
-                    has_stepless_clock, has_unrated_xgmi, shows_xgmi_link_states)
+                    float_atomic_bits, forwards_all_atomics, lacks_ecc, retires_pages_by_rows,
+                    has_stepless_clock, has_unrated_xgmi, lacks_xgmi_link_states)
 
 const Architecture& architecture_of(const std::string& target) {
   static const Architecture kUnknown;

@@ -40,12 +40,14 @@ struct Architecture {
   std::vector<int> float_atomic_bits;  // the widths that have an instruction for adding
   bool forwards_all_atomics = false;   // to the fabric, and stands in for those that PCIe lacks
 
-  bool counts_ecc = false;
   bool retires_pages_by_rows = false;  // newer drivers tolerate as many as its spare rows hold
   // On other GPUs, the file that sets this clock's range overclocks and sets voltages.
   bool has_stepless_clock = false;
   bool has_unrated_xgmi = false;  // the driver gives no link a rate, but a bridge joins every pair
-  bool shows_xgmi_link_states = false;
+
+  // These are stated as lacks, so that a target that is not known is still asked.
+  bool lacks_ecc = false;
+  bool lacks_xgmi_link_states = false;
 };
 
 const Architecture& architecture_of(const std::string& target);

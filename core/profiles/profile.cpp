@@ -59,9 +59,7 @@ void apply_profile(Gpu& gpu, const Profiles& profiles) {
   gpu.derived_profile = profile == nullptr;
   if (profile == nullptr) return;
   gpu.sku = profile->sku;
-  gpu.dies = profile->dies;
-  gpu.device_xcds = profile->xcds;
-  gpu.shares_host_memory = profile->shares_host_memory;
+  gpu.sku_facts = {profile->dies, profile->xcds, profile->shares_host_memory};
   if (gpu.gfx.empty()) gpu.gfx = profile->gfx;  // old drivers do not say
   gpu.virtual_function |= has(profile->virtual_function_ids, gpu.device_id);
   if (gpu.compute_partition.empty() && profile->xcds > 1) {
@@ -145,7 +143,7 @@ NodeName NodeName::parse(const std::string& text, const Profiles& profiles) {
 std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) const {
   std::map<std::string, double> packages_by_sku;
   for (const Gpu& gpu : gpus) {
-    packages_by_sku[gpu.sku] += 1.0 * gpu.xcds / gpu.device_xcds.value_or(gpu.xcds) / gpu.dies;
+    packages_by_sku[gpu.sku] += 1.0 * gpu.xcds / gpu.device_xcds() / gpu.dies();
   }
   std::vector<std::string> found;
   bool same = packages_by_sku.contains(profile.sku);

@@ -119,12 +119,12 @@ void Lane::watch_worker() {
   try {
     for (const EventBody& event : worker_->receive()) {
       take(event);
-      if (giving_way_ && !running_) return retire_worker();
+      if (other_job_came_ && !running_) return retire_worker();
     }
   } catch (const std::invalid_argument& nonsense) {
     return end_worker(Status::kCrash, fmt::format("the process {}", nonsense.what()));
   }
-  if (worker_->at_end_of_check()) release_after_check();
+  if (worker_->at_end_of_check()) let_worker_go_on();
   if (exit && is_orderly(*exit) && made_progress_ && !running_) {
     retire_worker();
   } else if (exit && exit->was_told_to_stop()) {
@@ -175,7 +175,7 @@ void Lane::begin_check(const std::string& name) {
 }
 
 // The next check waits for this, so that an error is charged to the one that provoked it.
-void Lane::release_after_check() {
+void Lane::let_worker_go_on() {
   if (!running_) return worker_->release();
   if (!running_->ended) {
     running_->ended = Clock::now();
@@ -186,7 +186,7 @@ void Lane::release_after_check() {
     // The other may be a child of the check, on its way out.
     if (since(*running_->ended) < kTimeToLeave) return;
     context_.busy.look_at(context_.gpu(*job_.gpu));
-    giving_way_ = true;
+    other_job_came_ = true;
   }
   worker_->release();
 }
@@ -200,9 +200,9 @@ void Lane::take_finding(const Finding& finding) {
   if (!running_ || finding.category != Category::kSpeed) context_.recorder.record(finding);
 }
 
-void Lane::release_findings(Result& result) {
+void Lane::report_held_findings(Result& result) {
   const auto other_job =
-      giving_way_ ? context_.busy.why_left_alone({context_.gpu(*job_.gpu)}) : std::nullopt;
+      other_job_came_ ? context_.busy.why_left_alone({context_.gpu(*job_.gpu)}) : std::nullopt;
   if (other_job) discount_speed(result, running_->findings, *other_job);
   for (const Finding& finding : running_->findings) {
     if (finding.category == Category::kSpeed) context_.recorder.record(finding);
@@ -210,7 +210,7 @@ void Lane::release_findings(Result& result) {
 }
 
 void Lane::finish_check(Result result) {
-  release_findings(result);
+  report_held_findings(result);
   context_.kernel_log.advance();
   if (const auto logged = context_.kernel_log.worst_since(running_->since, pci()))
     charge_kernel_log(result, *logged);
@@ -307,7 +307,7 @@ Evidence Lane::gather_evidence() {
 void Lane::retire_worker() {
   if (probed_) context_.suspect.erase(*probed_);
   worker_.reset();
-  giving_way_ = false;
+  other_job_came_ = false;
   // A check that asked for quiet may not have lived to take it back.
   for (const int gpu : gpus_) context_.monitor.post(gpu, request::SetQuiet{.quiet = false});
 }

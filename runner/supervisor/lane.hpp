@@ -56,9 +56,9 @@ class Lane {
   void watch_worker();
   void take(const EventBody& event);
   void begin_check(const std::string& name);
-  void release_after_check();
+  void let_worker_go_on();
   void take_finding(const Finding& finding);
-  void release_findings(Result& result);
+  void report_held_findings(Result& result);
   void finish_check(Result result);
   void end_worker(Status status, const std::string& what_happened, std::optional<int> signal = {});
   void await_failed_process();
@@ -78,7 +78,7 @@ class Lane {
   double launched_ = 0;
   std::optional<int> probed_;  // the GPU that the process only asks whether it still answers
   bool made_progress_ = false;
-  bool giving_way_ = false;  // another process has come to the GPU
+  bool other_job_came_ = false;  // to the GPU, so this worker gives way
   std::optional<Running> running_;
   std::optional<FailedProcess> failed_;
 };

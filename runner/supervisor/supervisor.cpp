@@ -167,7 +167,7 @@ void rank_round(const std::vector<Phase>& plan, RunContext& context) {
                                        laggard.measurement});
     const FindingKind& kind =
         of_siblings
-            ? planned_spec(laggard.which.check, plan).finding_of_speed(kind::kBehindSiblings)
+            ? planned_spec(laggard.which.check, plan).speed_finding_or(kind::kBehindSiblings)
             : kind::kXnackSlowdown;
     const auto& gpu = laggard.which.gpu;
     const auto pci = gpu ? std::optional(run.node.find(*gpu)->pci) : std::nullopt;

@@ -12,7 +12,7 @@ namespace {
 // A virtual function reads every link as down.
 bool may_show_link_states(const Gpu& gpu) {
   return !gpu.hive_id.empty() && !gpu.virtual_function &&
-         architecture_of(gpu.gfx).shows_xgmi_link_states;
+         !architecture_of(gpu.gfx).lacks_xgmi_link_states;
 }
 
 using LinksUp = std::vector<std::pair<Gpu, int>>;

@@ -61,7 +61,7 @@ void compare_memory(Audit& audit, const std::vector<Gpu>& group) {
   constexpr double kLeastShare = 0.99;  // what the driver keeps for itself varies a little
   constexpr double kGib = 1 << 30;
   for (const Gpu& gpu : group) {
-    if (gpu.virtual_function || gpu.memory_bytes == 0 || gpu.shares_host_memory) continue;
+    if (gpu.virtual_function || gpu.memory_bytes == 0 || gpu.shares_host_memory()) continue;
     const auto larger = std::ranges::find_if(group, [&](const Gpu& other) {
       return other.xcds == gpu.xcds && other.memory_partition == gpu.memory_partition &&
              gpu.memory_bytes < kLeastShare * other.memory_bytes;

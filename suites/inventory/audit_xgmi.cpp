@@ -87,7 +87,7 @@ std::optional<double> rate_between(const Gpu& from, const Gpu& to) {
 }
 
 // KFD rates the links of whole GPUs only, and those of an MI250 differ from pair to pair.
-bool is_in_even_mesh(const Gpu& gpu) { return gpu.dies == 1 && gpu.is_whole_device(); }
+bool is_in_even_mesh(const Gpu& gpu) { return gpu.dies() == 1 && gpu.is_whole_device(); }
 
 // The rate that the link should have, or 0 where the driver's figures do not tell.
 double rate_due(const Gpu& from, const Gpu& to, double best_in_hive) {
@@ -190,7 +190,7 @@ void judge_hive(Audit& audit, const Hive& hive, const sysfs::Path& root) {
         {std::ranges::find(hive, suspect.gpu, &Gpu::index)->pci, suspect.message});
   }
   if (!suspects.empty()) return;
-  if (hive.front().dies == 2) {
+  if (hive.front().dies() == 2) {
     if (hive.size() == kFullBoard) compare_dies(audit, hive);
   } else if (!hive.front().compute_partition.empty() &&
              !std::ranges::all_of(hive, is_in_even_mesh)) {

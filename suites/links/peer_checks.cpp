@@ -97,13 +97,13 @@ std::string link_name(const Link& link) {
 std::optional<Breach> record_link_rate(Check& check, const Link& link, double gbs, double spread,
                                        const std::optional<Limit>& limit) {
   // Links of different widths make siblings unlike.
-  return check.measure_without_blame({.name = link_name(link),
-                                      .value = gbs,
-                                      .unit = "GB/s",
-                                      .ranking = Ranking{.steadiness = Steadiness::kBySlot},
-                                      .spread_percent = 100 * spread,
-                                      .link = link},
-                                     limit);
+  return check.measure_and_return_breach({.name = link_name(link),
+                                          .value = gbs,
+                                          .unit = "GB/s",
+                                          .ranking = Ranking{.steadiness = Steadiness::kByPlace},
+                                          .spread_percent = 100 * spread,
+                                          .link = link},
+                                         limit);
 }
 
 PeerMesh::PeerMesh(Check& check, Mover mover)

@@ -108,7 +108,7 @@ void HostTransfer::measure(const std::string& name, const std::vector<Direction>
   if (!right) return;
   // Slots and their distance from memory differ between healthy siblings.
   measure_rate(check_, name, 1e-9 * flows.size() * host_source_.bytes(), "GB/s", timing, limit_,
-               {.steadiness = Steadiness::kBySlot});
+               {.steadiness = Steadiness::kByPlace});
 }
 
 Flow HostTransfer::flow(Direction direction) const {

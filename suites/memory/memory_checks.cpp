@@ -38,7 +38,7 @@ void record_sweeps(Check& check, const char* name, size_t bytes,
   timing.clock_mhz = check.engine_clock_mhz();
   // Bandwidth.* judges the memory's speed, with more samples.
   measure_rate(check, name, 1e-9 * bytes, "GB/s", timing, std::nullopt,
-               {.steadiness = Steadiness::kBySlot});
+               {.steadiness = Steadiness::kByPlace});
 }
 
 }  // namespace

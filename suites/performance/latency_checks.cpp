@@ -45,7 +45,7 @@ void measure_latency(Check& check, ChaseIn where, size_t bytes) {
   if (nanoseconds <= 0) check.block("the chase took no time by the GPU's timestamps");
   // Latency depends on where the chasing CU lies on the die, so healthy siblings differ.
   const Ranking ranking =
-      ranking_for(check.gpu(), {.better = Better::kLower, .steadiness = Steadiness::kBySlot});
+      ranking_for(check.gpu(), {.better = Better::kLower, .steadiness = Steadiness::kByPlace});
   check.measure(timed_measurement("latency", nanoseconds, "ns", whole, ranking), std::nullopt);
   check.note("footprint", fmt::format("{} KiB", bytes / 1024));
 }

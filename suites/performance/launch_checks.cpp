@@ -75,7 +75,7 @@ GPUQUAL_CHECK(Launch, Rate, .purpose = "How fast the host queues kernels, and th
   record_host_figure(check, "launch rate", 1e-3 / host.seconds, "launches/ms", host,
                      Better::kHigher);
   measure_rate(check, "dispatch rate", 1e-3, "launches/ms", gpu, dispatch_limit(),
-               {.steadiness = Steadiness::kBySlot});
+               {.steadiness = Steadiness::kByPlace});
 }
 
 }  // namespace gpuqual

@@ -1,10 +1,10 @@
 // Memory, vector units and matrix cores at full load, on all GPUs together. The burn fails if:
-//   a result is wrong (burn_load.cpp), or the GPU reaches its critical temperature (below);
-//   its rate falls in some window (burn_record.cpp), or its clock is stuck (busy_clock.cpp);
-//   its worst rate is behind that of like GPUs, by the margin that all steady measurements have.
-// Like any check, it also fails on a hang, a crash, a site's limit or an error that the driver logs
-// or counts.
-
+// - a result is wrong, timestamps stay impossible, or the GPU reaches its critical temperature;
+// - its rate falls in some window (burn_record.cpp);
+// - its clock is under 60% of the highest with no cause (busy_clock.cpp);
+// - its worst rate is 10% behind that of like GPUs, as for any steady measurement.
+// Like any check, it also fails on an exception, a hang, a crash, a site's limit or an error that
+// the driver logs or counts, and with --strict on a warning.
 #include <algorithm>
 #include <bit>
 

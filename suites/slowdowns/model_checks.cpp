@@ -116,7 +116,7 @@ GPUQUAL_CHECK(SmallModels, KernelTrains,
   check.measure("jitter", trains.jitter, "x");
   check.warn_unless(
       !trains.is_starved(),
-      fmt::format("the GPU is busy for {:.2g}% of a step, and one step in ten takes {:.3g} "
+      fmt::format("the GPU is busy for {:.3g}% of a step, and one step in ten takes {:.3g} "
                   "times as long",
                   100 * trains.busy_share, trains.jitter));
 }

@@ -32,8 +32,8 @@ CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
 // The median would hide a GPU that slows down in the last third of a soak.
 Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measurement*>& rounds) {
   const Measurement& first = *rounds.front();
-  const Ranking ranking =
-      first.ranking.value_or(Ranking{.better = *first.better(), .steadiness = Steadiness::kBySlot});
+  const Ranking ranking = first.ranking.value_or(
+      Ranking{.better = *first.better(), .steadiness = Steadiness::kByPlace});
   std::vector<double> values;
   std::vector<double> spreads;
   for (const Measurement* round : rounds) {

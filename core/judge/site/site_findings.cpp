@@ -13,8 +13,7 @@ namespace {
 
 std::optional<Finding> profile_changes(const Config& config, const Gpu& gpu) {
   const Profile* profile = identify(gpu, config.profiles);
-  if (!gpu.has_profile() || profile == nullptr || profile->site_sources.empty())
-    return std::nullopt;
+  if (!gpu.sku_facts || profile == nullptr || profile->site_sources.empty()) return std::nullopt;
   const auto parts = texts_of(profile->site_sources, [&](const auto& key, const auto& source) {
     return fmt::format("{} ({})", key, source);
   });

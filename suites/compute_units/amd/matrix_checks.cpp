@@ -124,7 +124,7 @@ void measure_matrix_rate(Check& check, kernels::NumberType type) {
   // At its power cap, a healthy GPU's clock depends on its silicon and its cooling.
   measure_rate(check, "rate", 1e-12 * operations, matrix_unit(type),
                time(check, type, problem, blocks, rounds), matrix_limit(check.gpu(), type),
-               {.steadiness = Steadiness::kBySlot});
+               {.steadiness = Steadiness::kByPlace});
 }
 
 GPUQUAL_CHECK(Screen, Matrix,

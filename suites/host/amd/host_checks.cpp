@@ -42,7 +42,7 @@ GPUQUAL_CHECK(Host, DriverParameters, .purpose = "No amdgpu parameter hides faul
   TextMap parameters = check.node().amdgpu_parameters;
   if (parameters.empty()) check.skip("unknown: /sys/module/amdgpu/parameters cannot be read");
   // On an MI300A the driver sets this to 0 itself: the kernel retires the pages.
-  if (check.gpu().shares_host_memory) parameters.erase("bad_page_threshold");
+  if (check.gpu().shares_host_memory()) parameters.erase("bad_page_threshold");
   const std::vector<std::string> harmful = harmful_parameters(parameters);
   check.warn_unless(harmful.empty(), join(harmful, "; "));
 }

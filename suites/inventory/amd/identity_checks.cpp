@@ -23,7 +23,7 @@ GPUQUAL_CHECK(Identity, RuntimesAgree, .purpose = "HIP and HSA see the GPU that 
   expect_same("HIP", isa_name(hip), hip.multiProcessorCount);
   expect_same("HSA", hsa.isa_name(), hsa.compute_units());
   // HIP tells partitions apart only by their order, and HSA by their address.
-  if (partitions_due(gpu, check.node().gpus) > 1 && !gpu.shares_host_memory) {
+  if (partitions_due(gpu, check.node().gpus) > 1 && !gpu.shares_host_memory()) {
     const Buffer<uint64_t> memory(1);
     check.expect(hsa.owns(std::bit_cast<uintptr_t>(memory.data())),
                  "HIP gave memory of another partition than this one, so its checks ran elsewhere");

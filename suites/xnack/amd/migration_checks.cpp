@@ -8,7 +8,7 @@ namespace {
 
 void need_separate_memory(Check& check) {
   need_migration(check);
-  if (check.gpu().shares_host_memory) {
+  if (check.gpu().shares_host_memory()) {
     check.skip("this GPU's memory is the host's, so pages have nowhere to move");
   }
   if (pages_stay_on_host(check))

@@ -10,7 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr Ranking kLatencyRanking{.better = Better::kLower, .steadiness = Steadiness::kBySlot};
+constexpr Ranking kLatencyRanking{.better = Better::kLower, .steadiness = Steadiness::kByPlace};
 
 Run run_with(const std::vector<double>& values, Ranking ranking = {}, const Gpu& model = kMi210,
              const std::string& host = "n01") {

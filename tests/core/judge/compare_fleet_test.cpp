@@ -35,9 +35,9 @@ TEST_F(TenNodes, CompareOnlyLikeGpusInOneMode) {
 TEST_F(TenNodes, CompareAFigureThatDependsOnTheSlotWithinTheSlot) {
   const auto transfer = [&](int node, int gpu, double off, double on) {
     fleet[node].measure({"Transfer.Host", gpu, Xnack::kOff}, off,
-                        {.steadiness = Steadiness::kBySlot});
+                        {.steadiness = Steadiness::kByPlace});
     fleet[node].measure({"Transfer.Host", gpu, Xnack::kOn}, on,
-                        {.steadiness = Steadiness::kBySlot});
+                        {.steadiness = Steadiness::kByPlace});
   };
   for (int node = 0; node < 10; ++node) {
     transfer(node, 0, node == 4 ? 25 : 50, node == 4 || node == 7 ? 25 : 50);

@@ -37,7 +37,7 @@ TEST(Siblings, MoreThanTenPercentBehindTheMedianOfItsLikeLags) {
   EXPECT_THAT(laggards_among({100, 89, 150}),
               testing::ElementsAre(
                   "GPU 1, XNACK off: x 89 u is 11% behind the median of 3 like GPUs, 100 u"));
-  EXPECT_THAT(laggards_among({100, 10, 100}, {.steadiness = Steadiness::kBySlot}),
+  EXPECT_THAT(laggards_among({100, 10, 100}, {.steadiness = Steadiness::kByPlace}),
               testing::IsEmpty());
 }
 

@@ -48,7 +48,7 @@ struct DigestFile : testing::Test {
     made.bandwidth(1) = {.name = "time",
                          .value = 1 / 3.0,
                          .unit = "us",
-                         .ranking = Ranking{Better::kLower, Steadiness::kBySlot},
+                         .ranking = Ranking{Better::kLower, Steadiness::kByPlace},
                          .spread_percent = 0.7};
     made.add({"Node.Count"}, Status::kFail);
     made.later = {Finding{"missing-gpu", Severity::kFail, "0000:99:00.0", "gone"}};

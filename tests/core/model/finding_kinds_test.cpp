@@ -25,7 +25,7 @@ TEST(FindingKinds, ACheckBringsItsOwnToTheSupervisor) {
   EXPECT_EQ(find_kind("gremlins"), nullptr);
   const CheckSpec described = Json::parse(dump(CheckSpec{.finding = kGremlins}));
   const Finding sent =
-      Json::parse(dump(make_finding(described.finding_of_speed(kind::kSiteLimit), {}, "")));
+      Json::parse(dump(make_finding(described.speed_finding_or(kind::kSiteLimit), {}, "")));
   EXPECT_EQ(sent.kind, "gremlins");
   EXPECT_EQ(sent.severity, Severity::kWarn);
   EXPECT_EQ(sent.category, Category::kSpeed);

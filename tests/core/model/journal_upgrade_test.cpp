@@ -34,13 +34,13 @@ TEST(JournalUpgrade, AMeasurementGetsItsStatusAndItsLink) {
   EXPECT_EQ(links.at(1).link, (Link{1, 0, false}));
   EXPECT_EQ(links.at(2).link, (Link{0, 1, true}));
   EXPECT_EQ(links.back().link, (Link{links.back().link.value().from, std::nullopt}));
-  EXPECT_EQ(links.at(0).ranking.value().steadiness, Steadiness::kBySlot);
+  EXPECT_EQ(links.at(0).ranking.value().steadiness, Steadiness::kByPlace);
 }
 
 TEST(JournalUpgrade, HeatThatWentUnwatchedIsAGap) {
-  EXPECT_THAT(
-      coverage_gaps(stored_run("unwatched-burn")),
-      testing::Contains(testing::Field(&CoverageGap::reason, testing::HasSubstr("not watched"))));
+  EXPECT_THAT(coverage_gaps(stored_run("unwatched-burn")),
+              testing::Contains(testing::Field(&CoverageGap::reason,
+                                               testing::HasSubstr("temperature not watched"))));
 }
 
 }  // namespace

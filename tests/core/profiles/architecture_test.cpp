@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "core/judge/link_limits.hpp"
+#include "core/node/error_counters.hpp"
 
 namespace gpuqual::test {
 namespace {
@@ -16,7 +17,8 @@ TEST(Architectures, EveryBuiltInSkuHasOne) {
 
 // The peaks of AMD's data sheets, in TFLOP/s.
 TEST(Architectures, GiveThePublishedPeaks) {
-  const Gpu mi50{.gfx = "gfx906", .compute_units = 60, .max_clock_mhz = 1725, .device_xcds = 1};
+  const Gpu mi50{
+      .gfx = "gfx906", .compute_units = 60, .max_clock_mhz = 1725, .sku_facts = SkuFacts()};
   EXPECT_NEAR(peak_vector_tflops(mi50, Precision::kFp64).value(), 6.6, 0.05);
   const Gpu radeon_vii{.gfx = "gfx906", .compute_units = 60, .max_clock_mhz = 1800};
   EXPECT_NEAR(peak_vector_tflops(radeon_vii, Precision::kFp64).value(), 3.46, 0.05);
@@ -42,6 +44,12 @@ TEST(Architectures, AnUnknownTargetGetsNoOthersFacts) {
     EXPECT_FALSE(architecture_of(target).forwards_all_atomics);
     EXPECT_FALSE(architecture_of(target).has_stepless_clock);
   }
+}
+
+TEST(Architectures, AnUnknownTargetWithAProfileMustCountEccErrors) {
+  EXPECT_TRUE(should_count_ecc({.gfx = "gfx941", .sku_facts = SkuFacts()}));
+  EXPECT_FALSE(should_count_ecc({.gfx = "gfx900", .sku_facts = SkuFacts()}));
+  EXPECT_FALSE(should_count_ecc({.gfx = "gfx941"}));
 }
 
 }  // namespace

@@ -54,6 +54,20 @@ TEST(XgmiStatus, PortsDownOnEveryDeviceAreNoFaultButOneSilentDeviceIsNoPass) {
   EXPECT_THAT(on_old_driver.left_out, testing::SizeIs(3));
 }
 
+TEST(XgmiStatus, ATargetThatIsNotKnownIsAskedAllTheSame) {
+  Inventory node;
+  Audit audit;
+  for (const char* pci : {"0000:03:00.0", "0000:23:00.0", "0000:43:00.0"}) {
+    audit.judge(
+        node.gpus.emplace_back(Gpu{.pci = pci, .gfx = "gfx941", .package = pci, .hive_id = "1"}));
+  }
+  Audit silent = audit;
+  audit_live_xgmi(audit, node, [](const Gpu& gpu) { return gpu.pci == "0000:43:00.0" ? 6 : 7; });
+  EXPECT_THAT(audit.flaws, testing::ElementsAre(testing::Field(&Flaw::pci, "0000:43:00.0")));
+  audit_live_xgmi(silent, node, [](const Gpu&) { return std::nullopt; });
+  EXPECT_THAT(silent.left_out, testing::SizeIs(3));
+}
+
 TEST(XgmiStatus, ALateLossNamesTheEndsOfOneLinkOrTheDeviceThatLostAll) {
   const auto run_with = [](const std::string& keys) {
     return FinishedRun({"--virtual", "4xmi300x", "--filter", "Node.XgmiLinks", "--inject",
