@@ -1,4 +1,4 @@
-// Atomics on the GPU's own memory. The other kinds of memory are in amd/shared_atomics.cpp.
+// Atomics on the GPU's own memory. The other kinds of memory are in amd/.
 #include <map>
 
 #include "core/base/text.hpp"

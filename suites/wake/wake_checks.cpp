@@ -1,4 +1,4 @@
-// The first work after idle time. More of the suite is in amd/sleep.cpp.
+// The first work after idle time. More of the suite is in amd/.
 #include "fixtures/links/copy_engines.hpp"
 #include "suites/wake/wake_up.hpp"
 
