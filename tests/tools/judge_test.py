@@ -15,7 +15,8 @@ NODE = {"type": "node", "gpus": [{"index": 0, "pci": "first"}, {"index": 1, "pci
 
 def finding(**changes: str | None) -> Event:
     usual = {"kind": "wrong-result", "severity": "fail", "pci": "second", "time": 2.5}
-    return usual | {"type": "finding", "message": "A.B (GPU 1): CU 7 (XCD 0)"} | changes
+    said = {"message": "A.B (GPU 1): CU 7 (XCD 0)", "source": {"check": "A.B", "gpu": 1}}
+    return usual | {"type": "finding"} | said | changes
 
 
 def result(status: str, gpu: int = 1) -> Event:
@@ -66,7 +67,7 @@ class Runs(unittest.TestCase):
         for events in [
             (finding(kind="hang"), result("hang")),
             (finding(kind="runtime-error"), result("fail")),
-            (finding(message="the umc count rose during A.B (GPU 1)"), result("warn")),
+            (finding(message="the umc count rose during A.B (GPU 1)", source=None), result("warn")),
         ]:
             self.assertEqual((judged(*events).tripped, judged(*events).stopped), ([], ["A.B"]))
 
