@@ -12,7 +12,7 @@ namespace {
 
 // Prints one format, or without one writes them all into the folder again.
 int report_again(const std::filesystem::path& folder, const std::optional<std::string>& format) {
-  const Format& shown = find_format(format.value_or("text"));
+  const Format shown = find_format(format.value_or("text"));
   const Replay replay = replay_of(folder);
   Run run = run_from(replay);
   if (!run.finished()) {
