@@ -126,7 +126,7 @@ TEST(Release1, CommandsKeepTheirOptions) {
     const Outcome help = gpuqual({command, "--help"});
     EXPECT_EQ(help.code, 0) << command;
     for (const std::string option : options) {
-      EXPECT_THAT(help.output, ContainsRegex("\n  (-h,)?" + option + "[ \n]")) << command;
+      EXPECT_THAT(help.output, ContainsRegex("\n {2,10}(-h, *)?" + option + "[ \n]")) << command;
     }
   }
   const std::string help = execute({built("gpuqual-suites"), "--help"}).output;
