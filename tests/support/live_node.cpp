@@ -53,6 +53,12 @@ std::string LiveNode::settings() const {
   done)");
 }
 
+bool LiveNode::answers() const {
+  Child reader({"sh", "-c", "cat /sys/bus/pci/devices/*/power_dpm_force_performance_level"},
+               environment_);
+  return reader.wait(5s).has_value();
+}
+
 Words power_control_run(const std::string& checks) {
   return {"--filter", "PowerControl." + checks, "--allow-power-control", "--xnack", "off"};
 }
@@ -89,7 +95,8 @@ void BackgroundRun::freeze_with_changed_settings(const std::string& original) {
     for (const pid_t monitor : children("gpuqual-monitor")) {
       await("the monitor to finish its requests", [&] { return !has_running_thread(monitor); });
     }
-    if (node_.settings() != original) return true;
+    // A supervisor that was stopped while it held the virtual node's lock would block every reader.
+    if (node_.answers() && node_.settings() != original) return true;
     signal_supervisor(SIGCONT);
     return false;
   });

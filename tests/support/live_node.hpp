@@ -18,6 +18,7 @@ class LiveNode {
 
   // Level, clock range and cap of every GPU, read with no code of gpuqual's.
   std::string settings() const;
+  bool answers() const;
 
  private:
   std::unique_ptr<Child> keeper_;
