@@ -132,6 +132,10 @@ GPUQUAL_KIND(kRuntimeError, "runtime-error", kFail, kHealth,
   "A HIP or HSA call failed.",
   "Repeat the check with AMD_LOG_LEVEL=3, and check that the amdgpu driver is one that this ROCm "
   "release supports.")
+GPUQUAL_KIND(kTestFailed, "test-failed", kFail, kSetup,
+  "A test or command of your own failed. That says nothing against the node.",
+  "Read its output in the run's logs/ folder. If it fails on one GPU alone, run `gpuqual run "
+  "--level standard` on that GPU.")
 GPUQUAL_KIND(kXnackRefused, "xnack-refused", kWarn, kExplainsBlock,
   "The runtime did not grant the XNACK mode; its checks are blocked.",
   "Check `amdgpu.noretry`, that the kernel has HMM and SVM support, and that every GPU of the "
