@@ -19,8 +19,14 @@ constexpr size_t kTextWidth = 100;
 // A line that outgrows a block is read in pieces, which overlap by more than any message.
 constexpr size_t kPieceOverlap = 1024;
 
-std::vector<Finding> scan_log(Input& input) {
-  LogScanner scanner;
+struct Explanation {
+  std::vector<Finding> findings;
+  std::optional<TraceSummary> trace;
+  std::optional<std::string> incomplete;  // why the input cannot show that nothing is wrong
+};
+
+Explanation explain_log(Input& input) {
+  LogScanner scanner({.join_wrapped_lines = true});
   std::string unfinished;
   for (; !input.block().empty(); input.advance()) {
     const std::string_view block = input.block();
@@ -37,7 +43,22 @@ std::vector<Finding> scan_log(Input& input) {
     }
   }
   scanner.feed(unfinished);
-  return scanner.findings();
+  Explanation explanation{scanner.findings()};
+  if (input.is_cut()) {
+    explanation.incomplete = "it is cut short: its gzip data ends too soon, and the rest is unread";
+  } else if (explanation.findings.empty()) {
+    explanation.incomplete = scanner.why_unread();
+  }
+  return explanation;
+}
+
+Explanation explain_trace(Input& input) {
+  TraceSummary trace = analyse(read_trace(input));
+  input.require_uncut();
+  Explanation explanation{trace.findings};
+  if (trace.kernels == 0) explanation.incomplete = "the trace has no GPU kernels to check";
+  explanation.trace = std::move(trace);
+  return explanation;
 }
 
 Json trace_json(const TraceSummary& trace) {
@@ -107,10 +128,13 @@ void write_activity(std::ostream& out, const TraceSummary& trace) {
   }
 }
 
-std::string conclusion(size_t findings, const std::optional<TraceSummary>& trace) {
-  if (findings > 0) return counted(findings, "finding") + ".";
+std::string conclusion(const Explanation& explanation) {
+  const auto& [findings, trace, incomplete] = explanation;
+  if (!findings.empty()) {
+    return counted(findings.size(), "finding") + (incomplete ? ", but " + *incomplete : "") + ".";
+  }
+  if (incomplete) return "No answer: " + *incomplete;
   if (!trace) return "No findings: no line is of a known kind of AMD GPU trouble.";
-  if (trace->kernels == 0) return "No findings, but the trace has no GPU kernels to check.";
   return fmt::format("No findings: no overlap among {}.", counted(trace->kernels, "kernel"));
 }
 
@@ -120,20 +144,20 @@ std::string conclusion(size_t findings, const std::optional<TraceSummary>& trace
 int diagnose(const std::string& path_or_dash, bool json, std::ostream& out) {
   using namespace diagnosis;
   Input input(path_or_dash);
-  std::optional<TraceSummary> trace;
-  if (is_json_document(input.block())) trace = analyse(read_trace(input));
-  const std::vector<Finding> findings = trace ? trace->findings : scan_log(input);
+  const Explanation explanation =
+      is_json_document(input.block()) ? explain_trace(input) : explain_log(input);
+  const auto& [findings, trace, incomplete] = explanation;
 
   if (json) {
-    Json result = {{"schema", 1}, {"findings", findings}};
+    Json result = {{"schema", 1}, {"findings", findings}, {"incomplete", incomplete}};
     if (trace) result["trace"] = trace_json(*trace);
     out << dump(result, 2) << '\n';
   } else {
     if (trace) write_activity(out, *trace);
     write_findings(out, findings);
-    out << conclusion(findings.size(), trace) << '\n';
+    out << conclusion(explanation) << '\n';
   }
-  return findings.empty() ? 0 : 1;
+  return !findings.empty() ? 1 : incomplete ? 3 : 0;
 }
 
 }  // namespace gpuqual

@@ -65,12 +65,17 @@ Input::Input(const std::string& path_or_dash)
   }
   block_ = decoder_.decode(head);
   if (head.size() < kBlockBytes && block_.find_first_not_of(" \t\r\n") == block_.npos) {
+    require_uncut();
     throw error("is empty (reading the kernel log may need root)");
   }
   if (looks_binary(block_)) throw error("is a binary file, not a log or a trace");
 }
 
 void Input::advance() { block_ = decoder_.decode(read_raw()); }
+
+void Input::require_uncut() const {
+  if (is_cut_) throw error("is truncated: its gzip data ends too soon");
+}
 
 std::runtime_error Input::error(std::string_view problem) const {
   return std::runtime_error(fmt::format("{} {}", name_, problem));
@@ -83,8 +88,9 @@ std::string_view Input::read_raw() {
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO && cause == EISDIR) throw error("is a directory; name a file in it");
   if (status == Z_ERRNO) throw error(fmt::format("cannot be read: {}", std::strerror(cause)));
-  if (status == Z_BUF_ERROR) throw error("is truncated: its gzip data ends too soon");
-  if (status != Z_OK || count < 0) throw error("is corrupt: its gzip data cannot be unpacked");
+  is_cut_ = is_cut_ || status == Z_BUF_ERROR;
+  if ((status != Z_OK && status != Z_BUF_ERROR) || count < 0)
+    throw error("is corrupt: its gzip data cannot be unpacked");
   return {raw_.data(), static_cast<size_t>(count)};
 }
 

@@ -23,6 +23,10 @@ class Input {
   std::string_view block() const { return block_; }
   void advance();
 
+  // Whether its gzip data has ended too soon. The blocks then end where it does.
+  bool is_cut() const { return is_cut_; }
+  void require_uncut() const;
+
   // An error that names this input.
   std::runtime_error error(std::string_view problem) const;
 
@@ -38,6 +42,7 @@ class Input {
   std::string raw_;
   TextDecoder decoder_;
   std::string_view block_;
+  bool is_cut_ = false;
 };
 
 }  // namespace gpuqual::diagnosis

@@ -79,7 +79,7 @@ bool LineMatcher::match(const LogLine& line) {
   return clues_ != 0 || !patterns_.empty();
 }
 
-size_t match_position(const LogPattern& pattern, std::string_view line) {
+std::pair<size_t, size_t> match_span(const LogPattern& pattern, std::string_view line) {
   static const std::deque<RE2> regexes = [] {
     std::deque<RE2> all;
     for (const LogPattern& each : log_patterns()) {
@@ -90,7 +90,8 @@ size_t match_position(const LogPattern& pattern, std::string_view line) {
   const RE2& regex = regexes[&pattern - log_patterns().data()];
   re2::StringPiece found;
   const bool matched = regex.Match(piece(line), 0, line.size(), RE2::UNANCHORED, &found, 1);
-  return matched ? found.data() - line.data() : 0;
+  const size_t start = matched ? found.data() - line.data() : 0;
+  return {start, start + found.size()};
 }
 
 }  // namespace gpuqual::diagnosis

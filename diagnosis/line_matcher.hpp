@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "diagnosis/log_line.hpp"
@@ -37,7 +38,7 @@ class LineMatcher {
   std::vector<int> long_rows_;  // of a message too long to keep
 };
 
-// Where in the line the pattern's match starts. Slow: for quoting a long line.
-size_t match_position(const LogPattern& pattern, std::string_view line);
+// Where in the line the pattern's match starts and ends. Slow: for a line that is known to match.
+std::pair<size_t, size_t> match_span(const LogPattern& pattern, std::string_view line);
 
 }  // namespace gpuqual::diagnosis

@@ -61,6 +61,7 @@ LogLine split_line(std::string_view line) {
   parts.text = line;
   skip_syslog_header(line);
   skip_timestamp(line);
+  parts.is_stamped = parts.priority || line.size() < parts.text.size();
   parts.gpu = take_gpu(line);
   parts.message = line;
   return parts;

@@ -13,6 +13,7 @@ struct LogLine {
   std::string_view text;             // the line without that record's header
   std::optional<PciAddress> gpu;     // from a leading "amdgpu 0000:03:00.0:"
   std::string_view message;          // the rest
+  bool is_stamped = false;           // it began with a record's header, syslog's or a timestamp
 };
 
 // Matching costs by the byte, and preambles are half of a log. One that is not recognised merely

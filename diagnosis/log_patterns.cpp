@@ -111,7 +111,10 @@ constexpr LogPattern kLogPatterns[] = {
     {kIommuFault, kOnGpu, R"(IO_PAGE_FAULT)"},
     {kIommuFault, kOnGpu, R"(\[DMA (Read|Write)[^\]]*\] Request device \[)", {}, "device ["},
 
-    {kThermal, kAnywhere, R"(GPU (is throttled, expect|thermal throttling temperature reached))"},
+    {.kind = kThermal,
+     .needs = kAnywhere,
+     .regex = R"(GPU (is throttled, expect|thermal throttling temperature reached))",
+     .is_passing_state = true},
     {kThermal, kAnywhere, R"(GPU (over temperature range|(HW )?Critical Temperature Fault))"},
     {kThermal, kAnywhere, R"(shutdown due to GPU [SH]W CTF)"},
 
@@ -179,6 +182,16 @@ constexpr LogClue kLogClues[] = {
 
     {Clue::kIncident, R"(GPU reset begin|GPU reset\(|page fault \(src_id)"},
     {Clue::kIncident, R"(Fatal error during GPU init|ip_(init|resume) failed)"},
+
+    // dmesg signs its errors, in any language.
+    {Clue::kUnread, R"((^|: )dmesg: |-- No entries --|No journal files were (found|opened))"},
+    {Clue::kUnread, R"(not seeing messages from other users|Failed to open (the )?journal)"},
+    {Clue::kUnread, R"(no persistent journal was found|specified boot .* is not available)"},
+    {Clue::kUnread, R"(No journal boot entry found|(dmesg|journalctl): (command )?not found)"},
+    {Clue::kUnread, R"(^(sudo|ssh): |is not in the sudoers file)"},
+    {Clue::kUnread, R"((/var/log/\S+|/(dev|proc)/kmsg\S*)( for reading)?: )"
+                    R"((Permission denied|No such file|Operation not permitted))"},
+    {Clue::kNoEntry, R"(^-- (Logs begin|Journal begins|Boot \w+|Reboot)\b.* ?--$)"},
 
     // Details that follow a line of a known kind.
     {Clue::kHarmless, R"(in page starting at address|at page 0x|cookie node_id|Faulty UTCL2)"},

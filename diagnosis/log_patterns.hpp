@@ -23,6 +23,7 @@ struct LogPattern {
   std::string_view regex;
   std::optional<Severity> severity;  // where it differs from the kind's
   std::string_view address_after;    // where the device meant is not the line's first address
+  bool is_passing_state = false;     // it ends by itself, as throttling does
 };
 
 // Of the patterns of one kind that match a line, the first counts.
@@ -39,6 +40,8 @@ enum class Clue {
   kRecordUncorrected,  // ... and its error was not corrected
   kIncident,           // nearby lines without an address are probably about the same GPU
   kHarmless,           // it is no driver-error, whatever its priority
+  kUnread,             // a tool says that it has no log to show
+  kNoEntry,            // a tool's heading or footer
 };
 
 struct LogClue {

@@ -2,11 +2,14 @@
 #include "diagnosis/log_scanner.hpp"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "core/base/console_marks.hpp"
+#include "core/base/text.hpp"
 #include "diagnosis/line_matcher.hpp"
 #include "diagnosis/sightings.hpp"
+#include "diagnosis/wrapped_lines.hpp"
 
 namespace gpuqual {
 namespace diagnosis {
@@ -40,13 +43,16 @@ class LineScanner {
  public:
   explicit LineScanner(const LogScannerOptions& options)
       : report_unknown_errors_(options.report_unknown_errors) {
+    if (options.join_wrapped_lines) wrapped_.emplace();
     for (const std::string& gpu : options.gpus) {
       const auto address = find_pci_address(gpu);
       if (!address) throw std::invalid_argument("'" + gpu + "' is not a PCI address");
       topology_.add_gpu(*address);
     }
     for (const LogPattern& pattern : log_patterns()) {
-      severities_.push_back(pattern.severity.value_or(pattern.kind.severity));
+      const bool warns = pattern.is_passing_state && options.passing_states_only_warn;
+      severities_.push_back(warns ? Severity::kWarn
+                                  : pattern.severity.value_or(pattern.kind.severity));
     }
   }
 
@@ -61,29 +67,81 @@ class LineScanner {
 
   std::vector<Finding> findings() const { return sightings_.findings(topology_); }
 
+  std::optional<std::string> why_unread() const {
+    if (has_kernel_entry_) return std::nullopt;
+    if (unread_notice_) return "it has no kernel log, and says: " + *unread_notice_;
+    return line_number_ > headings_ ? std::nullopt
+                                    : std::optional<std::string>("it has no entries");
+  }
+
  private:
   void scan(std::string_view whole_line) {
     const LogLine parts = split_line(whole_line);
-    const std::string_view line = parts.text;
-    if (line.empty()) return;
+    if (parts.text.empty()) return;
     ++line_number_;
-    if (!matcher_.match(parts)) return;
+    const bool matches = matcher_.match(parts);
+    note_what_was_read(parts);
+    if (matches) scan_matched(parts);
+    if (!wrapped_ || !wrapped_->add(whole_line, parts, line_number_)) return;
+    for (const WrappedLines::Joined& joined : wrapped_->joined()) scan_joined(joined);
+  }
 
-    const auto address = parts.gpu ? parts.gpu : find_pci_address(parts.message);
-    learn(line, address);
-    const auto gpu = address && topology_.is_gpu(*address) ? address : std::nullopt;
-    if (gpu && matcher_.has(Clue::kIncident)) sightings_.add_incident(*gpu, line_number_);
-    for (const LogPattern* pattern : matcher_.patterns()) {
-      if (pattern->needs == Needs::kGpuAddress) {
-        record_for_device(*pattern, line, device_meant(*pattern, line, address));
-      } else {
-        sightings_.add({*pattern, severity_of(*pattern), gpu, line_number_, line}, topology_);
-      }
+  void note_what_was_read(const LogLine& parts) {
+    constexpr size_t kLongestNotice = 200;
+    if (matcher_.has(Clue::kUnread)) {
+      if (!unread_notice_) unread_notice_ = printable(clipped(parts.text, kLongestNotice));
+    } else if (matcher_.has(Clue::kNoEntry)) {
+      ++headings_;
+    } else if (parts.is_stamped || matcher_.has(Clue::kGpu)) {
+      has_kernel_entry_ = true;
     }
+  }
+
+  void scan_matched(const LogLine& parts) {
+    const auto address = parts.gpu ? parts.gpu : find_pci_address(parts.message);
+    learn(parts.text, address);
+    const auto gpu = if_gpu(address);
+    if (gpu && matcher_.has(Clue::kIncident)) sightings_.add_incident(*gpu, line_number_);
+    for (const LogPattern* pattern : matcher_.patterns()) record(*pattern, parts.text, address);
     if (report_unknown_errors_ && is_unknown_error(parts)) {
-      sightings_.add({kUnknownError, kUnknownError.kind.severity, gpu, line_number_, line},
+      sightings_.add({kUnknownError, kUnknownError.kind.severity, gpu, line_number_, parts.text},
                      topology_);
     }
+  }
+
+  // Adds only the kinds that none of the pieces gave alone.
+  void scan_joined(const WrappedLines::Joined& joined) {
+    const LogLine parts = split_line(joined.text);
+    if (!matcher_.match(parts) || matcher_.patterns().empty()) return;
+    const auto address = parts.gpu ? parts.gpu : find_pci_address(parts.message);
+    for (const LogPattern* pattern : matcher_.patterns()) {
+      if (last_sightings_[&pattern->kind] >= wrapped_->first_line_number()) continue;
+      if (!wrapped_->is_stamped()) {
+        // These may well be two entries, and one must not lend the other its driver or address.
+        const auto [start, end] = match_span(*pattern, joined.text);
+        if (start >= joined.joint || end <= joined.joint) continue;
+      }
+      if (const auto gpu = if_gpu(address); gpu && matcher_.has(Clue::kIncident)) {
+        sightings_.add_incident(*gpu, line_number_);
+      }
+      record(*pattern, parts.text, address);
+    }
+  }
+
+  void record(const LogPattern& pattern, std::string_view line, std::optional<PciAddress> address) {
+    if (pattern.needs == Needs::kGpuAddress) {
+      const std::optional<PciAddress> device = device_meant(pattern, line, address);
+      if (!device) return;
+      record_for_device(pattern, line, *device);
+    } else {
+      sightings_.add({pattern, severity_of(pattern), if_gpu(address), line_number_, line},
+                     topology_);
+    }
+    if (wrapped_) last_sightings_[&pattern.kind] = line_number_;
+  }
+
+  std::optional<PciAddress> if_gpu(std::optional<PciAddress> address) const {
+    return address && topology_.is_gpu(*address) ? address : std::nullopt;
   }
 
   bool is_unknown_error(const LogLine& line) const {
@@ -105,13 +163,11 @@ class LineScanner {
     }
   }
 
-  void record_for_device(const LogPattern& pattern, std::string_view line,
-                         std::optional<PciAddress> device) {
-    if (!device) return;
+  void record_for_device(const LogPattern& pattern, std::string_view line, PciAddress device) {
     const Severity severity =
         line_number_ <= uncorrected_until_ ? Severity::kFail : severity_of(pattern);
     uncorrected_until_ = 0;
-    last_device_ = *device;
+    last_device_ = device;
     last_device_until_ = near_end();
     sightings_.add({pattern, severity, device, line_number_, line}, topology_);
   }
@@ -131,6 +187,11 @@ class LineScanner {
   PciAddress last_device_;
   uint64_t last_device_until_ = 0;
   uint64_t uncorrected_until_ = 0;
+  std::optional<WrappedLines> wrapped_;
+  std::map<const FindingKind*, uint64_t> last_sightings_;  // their line numbers
+  std::optional<std::string> unread_notice_;
+  uint64_t headings_ = 0;
+  bool has_kernel_entry_ = false;
 };
 
 }  // namespace diagnosis
@@ -146,5 +207,7 @@ void LogScanner::feed(std::string_view lines) {
 }
 
 std::vector<Finding> LogScanner::findings() const { return scanner_->findings(); }
+
+std::optional<std::string> LogScanner::why_unread() const { return scanner_->why_unread(); }
 
 }  // namespace gpuqual

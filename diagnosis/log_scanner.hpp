@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,10 @@ struct LogScannerOptions {
   // For /dev/kmsg records: an amdgpu or KFD line of priority err or worse that is neither of a
   // known kind nor known to be harmless gives a driver-error.
   bool report_unknown_errors = false;
+  // For text that people have copied: a message may go on in the next line.
+  bool join_wrapped_lines = false;
+  // For what was logged under someone else's load: a state that ends by itself is a warning.
+  bool passing_states_only_warn = false;
 };
 
 class LogScanner {
@@ -36,6 +41,10 @@ class LogScanner {
   // One finding for each kind and GPU so far, in order of appearance. The message has the first
   // such line and their count. A later line can still name the GPU of an earlier finding.
   std::vector<Finding> findings() const;
+
+  // Why the lines so far say nothing of a GPU, if there is no entry among them, or only a tool's
+  // word that it could not read the log.
+  std::optional<std::string> why_unread() const;
 
  private:
   std::unique_ptr<diagnosis::LineScanner> scanner_;

@@ -19,7 +19,8 @@ constexpr uint64_t kEveryLine = std::numeric_limits<uint64_t>::max();
 std::string quote_evidence(const Sighting& sighting) {
   std::string_view line = sighting.line;
   if (line.size() <= kEvidenceBytes) return std::string(line);
-  const size_t match = sighting.pattern.regex.empty() ? 0 : match_position(sighting.pattern, line);
+  const size_t match =
+      sighting.pattern.regex.empty() ? 0 : match_span(sighting.pattern, line).first;
   const size_t start = whole_characters(line, match - std::min(match, kEvidenceBytes / 2)).size();
   line.remove_prefix(start);
   return fmt::format("{}{}{}", start > 0 ? "..." : "", whole_characters(line, kEvidenceBytes),

@@ -28,5 +28,5 @@ endforeach()
 
 gpuqual_glob(sources launcher/*.cpp)
 add_executable(gpuqual-vnode ${sources})
-target_link_libraries(gpuqual-vnode PRIVATE vnode_node)
+target_link_libraries(gpuqual-vnode PRIVATE vnode_node vnode_isa)
 add_dependencies(gpuqual-vnode vnode_preload vnode_driver)

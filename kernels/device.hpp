@@ -143,6 +143,7 @@ __device__ void atomic_add_in_hardware([[maybe_unused]] Real* to, [[maybe_unused
 // Ticks at 25 to 100 MHz, whatever the engine clock.
 __device__ inline uint64_t steady_ticks() { return __builtin_amdgcn_s_memrealtime(); }
 constexpr uint64_t kMostSteadyTicksPerSecond = 100'000'000;
+constexpr double kSteadyTickRates[] = {25e6, 27e6, 100e6};
 
 // Not the builtin: compilers drop the branch around it, and then every wave naps.
 __device__ inline void nap() { asm volatile("s_sleep 127"); }
@@ -266,6 +267,7 @@ __device__ inline uint64_t steady_ticks() {
   return nanoseconds;
 }
 constexpr uint64_t kMostSteadyTicksPerSecond = 1'000'000'000;
+constexpr double kSteadyTickRates[] = {1e9};
 
 __device__ inline void nap() { __nanosleep(4000); }
 

@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include "kernels/fma.hpp"
 #include "kernels/fma_chains.hpp"
 #include "kernels/half.hpp"
@@ -11,6 +13,11 @@ __global__ __launch_bounds__(kFmaThreads) void fma_kernel(T* out, int rounds, ui
                                                           T addend) {
   const unsigned thread = blockIdx.x * kFmaThreads + threadIdx.x;
   FmaChains<T> chains(seed, thread % kFmaVariants);
+#ifndef __HIP_PLATFORM_NVIDIA__
+  // This keeps the addend in a vector register. An MI300 can issue FP64 instructions with only one
+  // such operand two at a time, and would then outrun the peak from which its limits follow.
+  if constexpr (std::is_same_v<T, double>) asm("" : "+v"(addend));
+#endif
   chains.advance(rounds, addend);
   out[thread] = chains.sum();
 }

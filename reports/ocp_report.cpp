@@ -18,6 +18,7 @@ std::string ocp_hardware_id(int gpu) { return fmt::format("gpu{}", gpu); }
 Json ocp_device_under_test(const Run& run) {
   Json hardware = Json::array();
   Json software = Json::array();
+  Json metadata = Json::object();
   const auto add_software = [&](const std::string& name, const std::string& version,
                                 const char* type) {
     software.push_back({{"softwareInfoId", std::to_string(software.size())},
@@ -27,13 +28,14 @@ Json ocp_device_under_test(const Run& run) {
   };
   for (const auto& [name, version] : run.versions) add_software(name, version, "SYSTEM");
   for (const Gpu& gpu : run.node.gpus) {
-    Json info = {{"hardwareInfoId", ocp_hardware_id(gpu.index)},
-                 {"name", fmt::format("GPU {}", gpu.index)},
-                 {"partType", "GPU"},
-                 {"location", gpu.pci},
-                 {"partNumber", gpu.sku}};
-    if (!gpu.unique_id.empty()) info["serialNumber"] = gpu.unique_id;
-    hardware.push_back(info);
+    const std::string id = ocp_hardware_id(gpu.index);
+    hardware.push_back({{"hardwareInfoId", id},
+                        {"name", fmt::format("GPU {}", gpu.index)},
+                        {"partType", "GPU"},
+                        {"location", gpu.pci}});
+    // These are not the numbers on the card's label, and a hardwareInfo allows no other keys.
+    metadata[id]["sku"] = gpu.sku;
+    if (!gpu.unique_id.empty()) metadata[id]["uniqueId"] = gpu.unique_id;
     for (const auto& [name, version] : gpu.firmware) {
       add_software(fmt::format("GPU {} {}", gpu.index, name), version, "FIRMWARE");
     }
@@ -41,7 +43,8 @@ Json ocp_device_under_test(const Run& run) {
   return {{"dutInfoId", run.start.host},
           {"name", run.start.host},
           {"hardwareInfos", hardware},
-          {"softwareInfos", software}};
+          {"softwareInfos", software},
+          {"metadata", metadata}};
 }
 
 Json ocp_validators(const Measurement& figure) {

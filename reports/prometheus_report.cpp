@@ -106,9 +106,12 @@ MetricLabels case_labels(const Case& which) {
 }
 
 void set_run_gauges(const Run& run, Gauges& gauges) {
-  gauges.set(
-      "run_info", "The release of gpuqual, and the virtual node if there was one.",
-      {{"version", run.start.version}, {"virtual_node", run.start.virtual_node.value_or("")}}, 1);
+  gauges.set("run_info",
+             "The release of gpuqual, and the virtual node and the filter if there was one.",
+             {{"version", run.start.version},
+              {"virtual_node", run.start.virtual_node.value_or("")},
+              {"filter", run.start.filter}},
+             1);
   for (const Verdict verdict : {Verdict::kPass, Verdict::kFail, Verdict::kInconclusive}) {
     gauges.set("verdict", "1 for the verdict of the run, 0 for the others.",
                {{"verdict", to_string(verdict)}}, run.verdict() == verdict ? 1 : 0);

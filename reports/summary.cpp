@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text.hpp"
 #include "core/judge/coverage.hpp"
@@ -76,6 +77,33 @@ std::string finding_text(const Run& run, const Finding& finding) {
   return text;
 }
 
+// By device, since passive checks take only one partition of each.
+std::string share_of_gpus(const Run& run) {
+  std::set<std::string> all;
+  std::set<std::string> tested;
+  for (const Gpu& gpu : run.node.gpus) {
+    all.insert(gpu.device_pci());
+    if (std::ranges::count(run.results, gpu.index, &Result::gpu) > 0)
+      tested.insert(gpu.device_pci());
+  }
+  if (tested.empty() || tested == all) return "";
+  return fmt::format("; on {} of {} GPUs", tested.size(), all.size());
+}
+
+// The hooks keep only the last line, so it says what would make a reader doubt its verdict.
+std::string reservations(const Run& run) {
+  std::string text;
+  if (!run.start.filter.empty()) text += "; filter " + clipped(first_line(run.start.filter), 60);
+  if (run.verdict() == Verdict::kFail) return text;
+  text += share_of_gpus(run);
+  std::vector<std::string> kinds;
+  for (const Finding& finding : run.findings) {
+    if (finding.severity == Severity::kWarn && std::ranges::count(kinds, finding.kind) == 0)
+      kinds.push_back(finding.kind);
+  }
+  return kinds.empty() ? text : text + "; warning " + join_at_most(kinds, 4);
+}
+
 }  // namespace
 
 void write_summary(const Run& run, std::ostream& out) {
@@ -88,9 +116,9 @@ void write_summary(const Run& run, std::ostream& out) {
   }
   text += '\n';
   if (run.is_virtual()) text += rehearsal_notice(*run.start.virtual_node) + '\n';
-  text +=
-      fmt::format("{}: {} ({}, level {}, {:.1f} s)\n", upper_case(to_string(run.verdict())),
-                  run.verdict_reason(), run.start.host, to_string(run.start.level), run.seconds);
+  text += fmt::format("{}: {}{} ({}, level {}, {:.1f} s)\n", upper_case(to_string(run.verdict())),
+                      run.verdict_reason(), reservations(run), run.start.host,
+                      to_string(run.start.level), run.seconds);
   out << printable(text);
 }
 

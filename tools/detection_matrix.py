@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs every fault of the virtual node against the checks, and writes docs/detection.md.
 
-Exits 1 if a fault is missed, a healthy GPU is blamed or a check is tripped by nothing; 2 on bad
-input. The cases are in tools/detection/cases.toml.
+Exits 1 if a fault is missed, a healthy GPU is blamed or no fault of a check's own subject trips
+it; 2 on bad input. The cases are in tools/detection/cases.toml.
 """
 
 import argparse
@@ -36,14 +36,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--keep", action="store_true", help="also reuse runs of earlier builds")
     add("--page", type=Path, default=ROOT / "docs/detection.md", help="the page to update")
     add("--only", metavar="GLOB", help="only cases whose title matches, such as 'bad-*'")
+    add("--unsettled", action="store_true", help="only cases that the page has no right result for")
+    add("--update-page", action="store_true", help="also after a run of only some cases")
     add("--no-sweeps", action="store_true", help="only the fixed cases")
     add("--budget", type=positive, metavar="SECONDS", help="stop then; fixed cases come first")
     add("--seed", type=int, default=1, help="of the places to which faults are moved")
     add("--places", type=positive, default=2, help="for each fault and strength")
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), help="runs at once")
     add("--cached", action="store_true", help="run nothing: write the page from the kept runs")
-    add("--check-page", action="store_true", help="run nothing: is every check and fault there?")
-    return parser.parse_args()
+    add("--check-page", action="store_true", help="run nothing: are all faults and checks shown?")
+    options = parser.parse_args()
+    if options.budget and options.update_page:
+        parser.error("a run with --budget shortens its cases, so it cannot update the page")
+    return options
 
 
 def problems_of(trial: Trial, promised: bool = True) -> list[str]:
@@ -75,9 +80,24 @@ def run_all(
             raise
 
 
-def untripped(build: Build, trials: list[Trial]) -> list[str]:
-    tripped = {check for trial in trials for check in trial.judgement.tripped}
-    return [check for check in build.check_levels if check not in tripped]
+def choose(
+    cases: list[Case], sweeps: list[Sweep], text: str, options: argparse.Namespace
+) -> tuple[list[Case], list[Sweep]]:
+    glob = options.only or "*"
+    cases = [case for case in cases if fnmatch.fnmatchcase(case.title, glob)]
+    sweeps = [
+        s for s in sweeps if fnmatch.fnmatchcase(s.case.title, glob) and not options.no_sweeps
+    ]
+    if not cases and not sweeps:
+        raise ValueError(f"no case matches '{glob}'")
+    if options.unsettled:
+        cases = [case for case in cases if not page.is_settled(page.kept_fault_row(text, case))]
+        sweeps = [s for s in sweeps if not page.is_settled(page.kept_sweep_row(text, s))]
+    return [case.shortened() if options.budget else case for case in cases], sweeps
+
+
+def unshown_checks(text: str) -> list[str]:
+    return [f"no fault of its own subject trips {check}" for check in page.not_shown(text)]
 
 
 def run_matrix(
@@ -88,48 +108,37 @@ def run_matrix(
         bench.deadline = 0
     if options.budget:
         bench.deadline = time.monotonic() + options.budget
-        cases = [case.shortened() for case in cases]
-    glob = options.only or "*"
-    cases = [case for case in cases if fnmatch.fnmatchcase(case.title, glob)]
-    sweeps = [
-        s for s in sweeps if fnmatch.fnmatchcase(s.case.title, glob) and not options.no_sweeps
-    ]
-    if not cases and not sweeps:
-        raise ValueError(f"no case matches '{glob}'")
-    outcomes, swept = run_all(bench, cases, sweeps, options)
+    text = options.page.read_text(encoding="utf-8")
+    chosen_cases, chosen_sweeps = choose(cases, sweeps, text, options)
+    if not chosen_cases and not chosen_sweeps:
+        return unshown_checks(text)
+    outcomes, swept = run_all(bench, chosen_cases, chosen_sweeps, options)
 
     fixed = [trial for trial in outcomes if trial]
-    not_run = [case for case, trial in zip(cases, outcomes, strict=True) if not trial]
     problems = [problem for trial in fixed for problem in problems_of(trial)]
     moved = []
     for result in swept:
         for value, trials in result.trials.items():
             moved += trials
             problems += [p for t in trials for p in problems_of(t, result.sweep.is_promised(value))]
-    print(f"{len(fixed)} of {len(cases)} fixed cases have run, and {len(moved)} moved ones")
+    print(f"{len(fixed)} of {len(chosen_cases)} fixed cases have run, and {len(moved)} moved ones")
     if not fixed and not moved:
-        problems.append("nothing has run")
-    if options.only or (any(map(bench.can_run, not_run)) and not options.cached):
+        return ["nothing has run"]
+    is_partial = options.only or options.unsettled or options.no_sweeps
+    if options.budget or (is_partial and not options.update_page):
         return problems
 
-    excused = [
-        check for case in not_run if not bench.can_run(case) for check in case.filter.split(",")
-    ]
-    for check in untripped(build, fixed):
-        if any(fnmatch.fnmatchcase(check, glob) for glob in excused):
-            print(f"not shown to fail, since that needs another build: {check}")
-        else:
-            problems.append(f"no fault trips {check}")
-    if not options.budget and not options.no_sweeps:
-        tables = {
-            "conditions": page.conditions(fixed, moved, len(not_run), options.seed, options.places),
-            "faults": page.fault_tables(fixed, not_run),
-            "strengths": page.sweep_table(swept),
-            "checks": page.check_table(build, fixed),
-        }
-        text = page.fill(options.page.read_text(encoding="utf-8"), tables)
-        options.page.write_text(text, encoding="utf-8")
-    return problems
+    faults, strengths = page.fault_tables(text, cases, fixed), page.sweep_table(text, sweeps, swept)
+    places = f"--seed {options.seed} --places {options.places}"
+    tables = {
+        "conditions": page.conditions(f"{faults}\n{strengths}", fixed, swept, places),
+        "faults": faults,
+        "strengths": strengths,
+        "checks": page.check_table(text, build, cases, fixed),
+    }
+    text = page.fill(text, tables)
+    options.page.write_text(text, encoding="utf-8")
+    return problems + unshown_checks(text)
 
 
 def main() -> int:
@@ -140,8 +149,9 @@ def main() -> int:
         listed = {case.fault_name for case in cases}
         problems = [f"cases.toml has no case for {f}" for f in build.faults if f not in listed]
         if options.check_page:
-            missing = page.omissions(options.page.read_text(encoding="utf-8"), build)
-            problems += [f"{options.page} has no row for {name}" for name in missing]
+            text = options.page.read_text(encoding="utf-8")
+            problems += [f"{options.page} has no row for {n}" for n in page.omissions(text, build)]
+            problems += unshown_checks(text)
         else:
             problems += run_matrix(build, cases, sweeps, options)
     except (OSError, ValueError, TypeError, subprocess.CalledProcessError) as error:

@@ -1,4 +1,5 @@
-# Qualifies one node. Set the node, the image and the number of GPUs, then `kubectl create -f` it.
+# Qualifies one node. Set the node, the image, what the node should be and its number of GPUs, then
+# `kubectl create -f` it.
 # The container's exit code is gpuqual's: 0 pass, 1 fail, 2 bad arguments, 3 inconclusive.
 apiVersion: batch/v1
 kind: Job
@@ -28,7 +29,8 @@ spec:
       containers:
         - name: gpuqual
           image: IMAGE  # one in which the gpuqual package is installed
-          command: [gpuqual, run, --level, standard, --out, /reports/$(POD)]
+          # EXPECTED is such as 8xmi300x. With it, a GPU that the node lacks is a failure.
+          command: [gpuqual, run, --level, standard, --expect, EXPECTED, --out, /reports/$(POD)]
           env:
             - name: POD
               valueFrom:
@@ -36,15 +38,22 @@ spec:
                   fieldPath: metadata.name
           resources:
             limits:
-              amd.com/gpu: 8  # all of them: others are not tested, and give a warning
+              amd.com/gpu: 8  # all of them: a GPU that is withheld keeps the node from passing
           # The verdict is the last line, and so shows in `kubectl describe pod`.
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - name: reports
               mountPath: /reports
+            - name: memory
+              mountPath: /var/lib/gpuqual
       volumes:
         # On the node, so that the report outlives the pod and a reboot.
         - name: reports
           hostPath:
             path: /var/log/gpuqual/jobs
+            type: DirectoryOrCreate
+        # What earlier runs saw of the node, so that this one notices what has changed.
+        - name: memory
+          hostPath:
+            path: /var/lib/gpuqual
             type: DirectoryOrCreate

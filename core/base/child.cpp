@@ -13,6 +13,8 @@
 #include <system_error>
 #include <thread>
 
+#include "core/base/files.hpp"
+
 namespace gpuqual {
 namespace {
 
@@ -90,6 +92,14 @@ Child::~Child() {
 void Child::kill_group() const {
   // Once the child is reaped, its number may belong to someone else.
   if (!exit_) kill(-pid_, SIGKILL);
+}
+
+bool Child::is_stopped() const {
+  // 1234 (name, which may hold brackets) T 1200 ...
+  const std::string stat = read_text("/proc/" + std::to_string(pid_) + "/stat").value_or("");
+  const size_t name_end = stat.rfind(") ");
+  return !exit_ && name_end != std::string::npos &&
+         (stat[name_end + 2] == 'T' || stat[name_end + 2] == 't');
 }
 
 std::optional<Exit> Child::wait(Seconds patience) {

@@ -46,6 +46,8 @@ class Child {
   std::optional<Exit> wait(Seconds patience = {});
 
   void kill_group() const;
+  // By SIGSTOP or a debugger.
+  bool is_stopped() const;
 
  private:
   pid_t pid_ = 0;

@@ -55,6 +55,33 @@ void strip_decoration(std::string_view line, std::string& plain) {
   }
 }
 
+std::string as_one_line(std::string_view text) {
+  constexpr std::string_view kSpaces[] = {
+      " ",      "\t",     "\n",     "\v",     "\f",     "\r",     "\xc2\x85", "\u00a0",
+      "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",   "\u2007",
+      "\u2008", "\u2009", "\u200a", "\u2028", "\u2029", "\u202f", "\u205f",   "\u3000"};
+  constexpr std::string_view kWithoutWidth[] = {"\u00ad", "\u200b", "\u2060", "\ufeff"};
+  const auto take_any = [&](const auto& characters) {
+    return std::ranges::any_of(characters, [&](std::string_view character) {
+      const bool is_next = text.starts_with(character);
+      if (is_next) text.remove_prefix(character.size());
+      return is_next;
+    });
+  };
+  std::string line;
+  while (!text.empty()) {
+    const bool is_letter = text[0] != ' ' && is_plain_byte(text[0]);
+    if (!is_letter && take_any(kSpaces)) {
+      if (!line.empty() && !line.ends_with(' ')) line += ' ';
+    } else if (is_letter || !take_any(kWithoutWidth)) {
+      line += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  if (line.ends_with(' ')) line.pop_back();
+  return line;
+}
+
 std::string without_console_marks(std::string_view line) {
   std::string plain;
   for (size_t escape = 0; (escape = line.find('\x1b')) != line.npos;) {

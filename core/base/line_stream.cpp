@@ -70,7 +70,7 @@ bool LineStream::write_line(const std::string& line) {
     }
     pollfd room{fd_, POLLOUT, 0};
     if (errno != EAGAIN && errno != EINTR) return false;
-    stalled_ = poll(&room, 1, poll_milliseconds(10s)) == 0;
+    stalled_ = stalled_ || poll(&room, 1, poll_milliseconds(10s)) == 0;
     if (stalled_) return false;
   }
   return true;

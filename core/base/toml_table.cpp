@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "core/base/console_marks.hpp"
 #include "core/base/json.hpp"
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
@@ -158,7 +159,7 @@ std::string Table::place(const std::string& key) const {
 }
 
 std::runtime_error Table::error(const std::string& key, const std::string& problem) const {
-  return std::runtime_error(place(key) + ": " + problem);
+  return std::runtime_error(place(key) + ": " + as_one_line(problem));
 }
 
 std::vector<const toml::node*> Table::items(const std::string& key) const {
@@ -171,7 +172,8 @@ std::vector<const toml::node*> Table::items(const std::string& key) const {
 std::string Table::text_in(const toml::node& node, const std::string& key) const {
   constexpr size_t kLongestText = 1000;
   if (!node.is_string()) throw misfit(node, key, "text in quotes");
-  std::string value = trimmed(node.as_string()->get());
+  // Names are pasted with no-break spaces, and a line break would begin a line of a report.
+  std::string value = as_one_line(node.as_string()->get());
   if (value.empty() || value.size() > kLongestText) {
     throw error(key, fmt::format("'{}' must have from 1 to {} characters", key, kLongestText));
   }

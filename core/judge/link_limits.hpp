@@ -8,12 +8,12 @@
 namespace gpuqual {
 
 enum class Mover { kCopyEngine, kKernel };
-enum class Ways { kOne, kBoth };
+enum class Ways { kOne, kBoth };  // kBoth is the sum of the two directions
 
-// For copy engines, one way or as the sum of both. None where there is no link, or no rate for it.
-std::optional<Limit> host_link_limit(const Gpu& gpu, const Profile& profile);
+// For copy engines. None where no rate is known.
+std::optional<Limit> host_link_limit(const Gpu& gpu, const Profile& profile,
+                                     Ways ways = Ways::kOne);
 
-// With Ways::kBoth, for the sum of the two directions.
 std::optional<Limit> peer_link_limit(const Gpu& from, const Profile& profile, const Gpu& to,
                                      Mover mover, Ways ways);
 
@@ -24,5 +24,7 @@ std::optional<Limit> all_to_all_limit(const Gpu& from, const Profile& profile,
 
 // Of kernels that were queued beforehand, in launches/ms on the GPU's clock. It only warns.
 Limit dispatch_limit();
+// Of a launch and the wait for it, in us. It only warns, since the host has a part in it.
+Limit round_trip_limit();
 
 }  // namespace gpuqual

@@ -9,10 +9,11 @@ namespace gpuqual {
 const Margins& margins_of(Steadiness steadiness) {
   // From run to run on real GPUs, steady measurements moved by up to 1.2% and host transfers by
   // 11%.
-  static constexpr std::array<Margins, 3> kBySteadiness = {{
+  static constexpr std::array<Margins, 4> kBySteadiness = {{
       {0.1, 0.2, 0.05, 0.05, 0.1},  // steady
       {{}, 0.2, 0.15, 0.15, 0.15},  // by slot
       {{}, {}, 0.4, {}, {}},        // shown only
+      {0.1, {}, 0.4, {}, {}},       // by device
   }};
   return kBySteadiness.at(static_cast<size_t>(steadiness));
 }

@@ -70,11 +70,20 @@ void Run::add(const Sample& sample) {
 
 void Run::add(Finding finding) {
   finding.severity = judged(finding.severity, finding.category);
-  const bool known = std::ranges::any_of(findings, [&](const Finding& other) {
+  const auto known = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.kind == finding.kind && other.pci == finding.pci &&
            other.severity == finding.severity;
   });
-  if (!known) findings.push_back(std::move(finding));
+  if (known == findings.end()) return findings.push_back(std::move(finding));
+  // One check can find several things of a kind, such as two odd firmwares, and each needs mending.
+  constexpr int kMostLines = 4;
+  if (!finding.source || finding.source != known->source ||
+      std::ranges::count(known->message, '\n') + 1 >= kMostLines) {
+    return;
+  }
+  const std::string more = finding.message.substr(
+      std::min(attributed(*finding.source, "").size(), finding.message.size()));
+  if (known->message.find(more) == std::string::npos) known->message += '\n' + more;
 }
 
 void Run::add(const Overturned& event) {

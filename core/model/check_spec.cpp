@@ -19,6 +19,21 @@ double CheckSpec::expected_seconds() const {
   return seconds.value_or(is_passive() ? kPassive : kShort);
 }
 
+TextMap CheckSpec::units_by_figure() const {
+  TextMap all = units;
+  if (const auto others = all.extract("*")) {
+    for (const std::string& figure : measures) all.try_emplace(figure, others.mapped());
+  }
+  return all;
+}
+
+std::optional<std::string> CheckSpec::unit_of(const std::string& figure) const {
+  for (const auto& [pattern, unit] : units_by_figure()) {
+    if (glob_matches(pattern, figure)) return unit;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> why_no_code(const Gpu& gpu,
                                        const std::vector<std::string>& gpu_targets) {
   if (std::ranges::find(gpu_targets, gpu.gfx) != gpu_targets.end()) {
@@ -33,7 +48,8 @@ std::optional<std::string> why_no_code(const Gpu& gpu,
 GPUQUAL_ENUM_NAMES(Scope, "scope", "gpu", "together", "package", "node")
 GPUQUAL_ENUM_NAMES(Runtime, "runtime", "started", "later", "never")
 GPUQUAL_JSON_FIELDS(CheckSpec, name, purpose, level, finding, scope, runtime, only_xnack,
-                    environment, provokes, idles_itself, once, measures, seconds)
+                    environment, provokes, idles_itself, once, alone_on_device, measures, units,
+                    seconds)
 GPUQUAL_JSON_FIELDS(BuildDescription, gpu_targets, checks)
 
 }  // namespace gpuqual

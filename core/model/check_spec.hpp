@@ -35,7 +35,9 @@ struct CheckSpec {
   std::vector<std::string> provokes;  // kinds of kernel log finding that it causes on purpose
   bool idles_itself = false;          // so --idle adds no gap before it
   bool once = false;  // XNACK cannot matter to it, so a run has it in its first mode only
+  bool alone_on_device = false;  // partitions share memory, so those of a device take turns at it
   std::vector<std::string> measures;  // the names of its figures, or globs, for a site's limits
+  TextMap units;                      // by a name or a glob; that of "*" is for the other measures
   std::optional<double> seconds;      // on real hardware, in one XNACK mode, if it is not short
   std::string name;                   // Suite.Check; filled in on registration
 
@@ -46,6 +48,10 @@ struct CheckSpec {
     return finding.category == Category::kSpeed ? finding : otherwise;
   }
   double expected_seconds() const;
+  // `units`, with each of the measures that "*" stands for in its place.
+  TextMap units_by_figure() const;
+  // None if it declares none for this figure.
+  std::optional<std::string> unit_of(const std::string& figure) const;
   // The XNACK modes in which it runs: both, on, off, first, or - for none.
   const char* modes_text() const;
 };

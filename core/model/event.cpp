@@ -17,7 +17,7 @@ GPUQUAL_JSON_FIELDS(NodeSeen, gpus, amdgpu_parameters, kernel_command_line)
 GPUQUAL_JSON_FIELDS(VersionsSeen, versions)
 GPUQUAL_JSON_FIELDS(Planned, seed, cases)
 GPUQUAL_JSON_FIELDS(CheckStarted, check, gpu, xnack)
-GPUQUAL_JSON_FIELDS(StepStarted, check, gpu, xnack, step, planned_seconds)
+GPUQUAL_JSON_FIELDS(StepStarted, check, gpu, xnack, step, planned_seconds, on_gpu)
 GPUQUAL_JSON_FIELDS(Overturned, check, gpu, xnack, status, message, repeat, measurement)
 GPUQUAL_JSON_FIELDS(RunFinished, cut_short)
 
@@ -63,6 +63,8 @@ std::string rehearsal_notice(const std::string& virtual_node) {
                      virtual_node);
 }
 
-GPUQUAL_JSON_FIELDS(CheckSetup, options, node, config, baseline, run_is_passive, is_sacrificial)
+GPUQUAL_JSON_FIELDS(Recollection, incidents, accepted_counts, gpus_are_accepted, gaps, damage)
+GPUQUAL_JSON_FIELDS(CheckSetup, options, node, config, baseline, run_is_passive, recollection,
+                    is_sacrificial)
 
 }  // namespace gpuqual

@@ -54,6 +54,7 @@ struct CheckStarted : Case {};
 struct StepStarted : Case {
   std::string step;
   double planned_seconds = 0;  // time that the step means to take, added to its deadline
+  std::optional<int> on_gpu;   // in a check of the node, the one GPU that the step puts to work
 };
 
 // The latest result of this case is worse than its check could know, alone.

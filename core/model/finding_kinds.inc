@@ -9,14 +9,16 @@ GPUQUAL_KIND(kNoGpu, "no-gpu", kFail, kSetup,
   "Check that `lspci -d 1002:` lists the GPUs, that amdgpu is loaded, and that this user can open "
   "/dev/kfd and /dev/dri/renderD* (usually the `render` group; pass both into a container).")
 GPUQUAL_KIND(kMissingGpu, "missing-gpu", kFail, kHealth,
-  "A GPU is on the PCI bus, but the compute driver does not offer it.",
+  "A GPU has left the PCI bus, or is on it and not offered by the compute driver.",
   "Run `sudo dmesg | gpuqual diagnose -` to see why the driver gave up on it. If the log is "
-  "silent, power-cycle the node and reseat the card.")
-GPUQUAL_KIND(kGpuWithheld, "gpu-withheld", kWarn, kSetup,
+  "silent, power-cycle the node and reseat the card. If it was taken out on purpose, run `sudo "
+  "gpuqual acknowledge`.")
+GPUQUAL_KIND(kGpuWithheld, "gpu-withheld", kWarn, kExplainsBlock,
   "A GPU is kept from this process, and was not tested.",
-  "To qualify the whole node, run outside the job or container, or give it every GPU.")
+  "To qualify the whole node, run outside the job or container, or give it every GPU. To qualify "
+  "only the others, name them with `--gpus`.")
 GPUQUAL_KIND(kUnmatchedFilter, "unmatched-filter", kWarn, kSetup,
-  "A pattern of `--filter` selects no check.",
+  "In a run that release 1 stored, a pattern of `--filter` selected no check.",
   "Compare it with `gpuqual list`, and with `--level` if that was given.")
 GPUQUAL_KIND(kUnexpectedNode, "unexpected-node", kFail, kSetup,
   "The node is not the one that `--expect` names.",
@@ -65,6 +67,9 @@ GPUQUAL_KIND(kDeviceAccess, "device-access", kFail, kSetup,
   "This user may not open a GPU's device file.",
   "Add the user to the file's group, usually `render`, and log in again. A container needs "
   "/dev/kfd, /dev/dri and that group's number.")
+GPUQUAL_KIND(kHostTrouble, "host-trouble", kWarn, kExplainsBlock,
+  "The host kept a check from running. That says nothing about the GPUs.",
+  "Remove the cause that the message names, and run again.")
 GPUQUAL_KIND(kDriverMismatch, "driver-mismatch", kWarn, kSetup,
   "The amdgpu driver and the ROCm runtime are far apart in age.",
   "Install a driver that AMD's compatibility matrix lists for this ROCm. A container uses its "
@@ -90,7 +95,7 @@ GPUQUAL_KIND(kRasUnknown, "ras-unknown", kWarn, kHealth,
   "Check that ECC is on and `amdgpu.ras_enable` is not 0, and that /sys is not filtered. Errors "
   "may be going uncounted.")
 GPUQUAL_KIND(kPcieReplays, "pcie-replays", kWarn, kHealth,
-  "The GPU's PCIe link had to send packets again.",
+  "The GPU's PCIe link had to send packets again. A flood of them fails.",
   "No data was lost, but the signal is poor. Reseat the card and its riser, and try another slot.")
 
 // A fleet, and runs held against each other.
@@ -144,6 +149,9 @@ GPUQUAL_KIND(kUnfinishedRun, "unfinished-run", kWarn, kHealth,
   "The run was cut short, for example by a reboot.",
   "Run `journalctl -k -b -1 | gpuqual diagnose -` if the node rebooted, read the BMC's event log, "
   "run `gpuqual restore`, and repeat the check that was running.")
+GPUQUAL_KIND(kRecovered, "recovered", kInfo, kHealth,
+  "The GPU had trouble before this run, and has now passed its checks.",
+  "Nothing needs doing. If the same GPU keeps having trouble, run `gpuqual run --level standard`.")
 GPUQUAL_KIND(kLogUnread, "log-unread", kInfo, kSetup,
   "The kernel log could not be read, so driver errors went unseen.",
   "Run as root or with CAP_SYSLOG, or set `kernel.dmesg_restrict=0`. A container also needs "
@@ -210,8 +218,8 @@ GPUQUAL_KIND(kSlowCompute, "slow-compute", kFail, kSpeed,
   "power-cycle, then ask the vendor.")
 GPUQUAL_KIND(kSlowKernargs, "slow-kernargs", kWarn, kSpeed,
   "A multi-tensor launch is slower than it should be.",
-  "Follow the `advice` note of AdamW.DeviceArguments on HIP_FORCE_DEV_KERNARG=1. Until then, "
-  "prefer fused optimisers to foreach ones.")
+  "Try HIP_FORCE_DEV_KERNARG=1, which needs a recent ROCm and a BAR as large as VRAM. If that "
+  "does not help, prefer fused optimisers to foreach ones.")
 GPUQUAL_KIND(kSlowCodeLoad, "slow-code-load", kWarn, kSpeed,
   "A kernel for a new shape takes long to compile or load.",
   "Models whose shapes change will crawl. Pad inputs to a few shapes and try "
@@ -260,6 +268,10 @@ GPUQUAL_KIND(kOddPower, "odd-power", kWarn, kHealth,
   "Under full load the GPU draws far less than its cap, or more.",
   "Compare its rate and power with a good GPU's. Little power at a low rate points at the GPU; at "
   "a normal rate, at its power meter or firmware.")
+GPUQUAL_KIND(kPowerLimited, "power-limited", kWarn, kSetup,
+  "A power cap under its default, or a forced performance level, holds the GPU back.",
+  "Reset it with `rocm-smi --resetpoweroverdrive` or `rocm-smi --setperflevel auto`, and find what "
+  "set it. If it is meant, declare it under `[[power]]` in the configuration.")
 GPUQUAL_KIND(kPowerControl, "power-control", kFail, kHealth,
   "A power setting did not take effect, or was not restored.",
   "Run `gpuqual restore` and read the settings back with rocm-smi. Check that no other agent "
@@ -273,9 +285,13 @@ GPUQUAL_KIND(kClockSwitchCorruption, "clock-switch-corruption", kFail, kCorrectn
   "Drain the node and repeat at fixed clocks. Update the GPU's firmware; if it persists, report "
   "the GPU and the settings named to the vendor.")
 GPUQUAL_KIND(kSmiHang, "smi-hang", kFail, kHealth,
-  "A rocm-smi call did not return.",
-  "Run `sudo dmesg | gpuqual diagnose -` and look for smu-timeout. Stop other monitors; if reads "
-  "still block, reboot the node.")
+  "The driver did not answer a read of a sensor.",
+  "Run `sudo dmesg | gpuqual diagnose -` and look for smu-timeout. If reads still block, reboot "
+  "the node.")
+GPUQUAL_KIND(kSensorFailure, "sensor-failure", kFail, kHealth,
+  "The GPU is awake, but the driver fails to read its temperature or its clock.",
+  "Run `sudo dmesg | gpuqual diagnose -` and look for a reset or smu-timeout. If the reads still "
+  "fail, power-cycle the node.")
 GPUQUAL_KIND(kMonitorRestarted, "monitor-restarted", kWarn, kHealth,
   "gpuqual-monitor died, and another took its place.",
   "Look in the kernel log for the out-of-memory killer or a crash in rocm-smi. Repeat the checks "
@@ -297,8 +313,8 @@ GPUQUAL_KIND(kRingTimeout, "ring-timeout", kFail, kHealth,
   "an sdma ring, HSA_ENABLE_SDMA=0 is a reported workaround.")
 GPUQUAL_KIND(kGpuReset, "gpu-reset", kFail, kHealth,
   "A reset of the whole GPU began, which ends every job on it.",
-  "A reset is a consequence: look at the finding before it. Run `gpuqual run` before giving the "
-  "GPU more work.")
+  "A reset is a consequence: look for its cause with `sudo dmesg | gpuqual diagnose -`. Run "
+  "`sudo gpuqual run` before giving the GPU more work; a pass clears this finding.")
 GPUQUAL_KIND(kResetFailed, "reset-failed", kFail, kHealth,
   "A reset of the whole GPU ended in an error.",
   "Drain and power-cycle the node; the GPU is unusable until then. Update the driver and "
@@ -314,7 +330,8 @@ GPUQUAL_KIND(kRasCorrectable, "ras-correctable", kWarn, kHealth,
 GPUQUAL_KIND(kRasUncorrectable, "ras-uncorrectable", kFail, kHealth,
   "The GPU had hardware errors that it could not correct.",
   "Drain the node and distrust the jobs that were running. Reboot so that bad pages are retired, "
-  "run `gpuqual run --level standard`, and ask for a replacement if it returns.")
+  "then run `sudo gpuqual acknowledge` and `gpuqual run --level standard`. Ask for a replacement "
+  "if it returns.")
 GPUQUAL_KIND(kBadPage, "bad-page", kFail, kHealth,
   "Retired memory pages are near, at or over the driver's threshold.",
   "Save ras/gpu_vram_bad_pages from sysfs and ask the vendor for a replacement. Raising "
@@ -385,7 +402,7 @@ GPUQUAL_KIND(kDriverError, "driver-error", kFail, kHealth,
 
 // Profiler traces.
 GPUQUAL_KIND(kImpossibleRate, "impossible-rate", kWarn, kExplainsBlock,
-  "A rate is beyond what the hardware can do; its check is blocked.",
+  "A rate is beyond the hardware's peak, or the GPU's timestamps are wrong; its check is blocked.",
   "The GPU's timestamps or HIP's events are wrong, so its speed is unknown. Repeat with no "
   "profiler attached, then with a current ROCm and firmware.")
 GPUQUAL_KIND(kTimestampOverlap, "timestamp-overlap", kWarn, kHealth,

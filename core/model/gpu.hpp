@@ -57,10 +57,16 @@ struct Gpu {
   int render_minor = 0;               // of /dev/dri/renderD*
   std::optional<SkuFacts> sku_facts;  // none without a profile, and in runs of release 1
 
+  // None where they are not known, as of a suspended GPU. The cap is that of the whole package.
+  std::optional<int> power_cap_w;
+  std::optional<int> default_power_cap_w;
+  std::optional<std::string> performance_level;
+
   int dies() const { return sku_facts ? sku_facts->dies : 1; }
   int device_xcds() const { return sku_facts ? sku_facts->xcds : xcds; }
   bool shares_host_memory() const { return sku_facts && sku_facts->shares_host_memory; }
   bool is_whole_device() const { return sku_facts && xcds == sku_facts->xcds; }
+  bool is_partition() const { return !compute_partition.empty() && compute_partition != "SPX"; }
   bool is_amd() const { return gfx.starts_with("gfx"); }
 
   // The PCI function that has its sysfs files. Later partitions' addresses are not on the bus.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
@@ -40,7 +42,31 @@ const FindingKind& AbsentGpu::finding_kind() const {
 }
 
 std::string AbsentGpu::describe() const {
-  return fmt::format("GPU {} at {} {}", index, pci, reason);
+  return pci.empty() ? "a GPU " + reason : fmt::format("GPU {} at {} {}", index, pci, reason);
+}
+
+std::optional<std::string> AbsentGpu::address() const {
+  return pci.empty() ? std::nullopt : std::optional(pci);
+}
+
+std::vector<std::string> Inventory::addresses() const {
+  std::vector<std::string> all = texts_of(gpus, &Gpu::pci);
+  for (const AbsentGpu& gpu : absent) {
+    if (gpu.address()) all.push_back(gpu.pci);
+  }
+  return all;
+}
+
+void Inventory::number_gpus() {
+  std::multimap<std::string, std::pair<int*, int>> by_address;
+  for (Gpu& gpu : gpus) by_address.insert({gpu.pci, {&gpu.index, 1}});
+  // One without an address comes after all others.
+  for (AbsentGpu& gpu : absent)
+    by_address.insert({gpu.address().value_or("~"), {&gpu.index, gpu.numbers}});
+  int next = 0;
+  for (const auto& [pci, place] : by_address)
+    *place.first = std::exchange(next, next + place.second);
+  std::ranges::sort(absent, {}, &AbsentGpu::index);
 }
 
 bool Inventory::is_lost(const std::string& name) const {
@@ -71,7 +97,8 @@ std::optional<std::string> Inventory::rocr_mask(const std::vector<Gpu>& shown) c
   return join(names, ",");
 }
 
-GPUQUAL_JSON_FIELDS(AbsentGpu, index, pci, withheld, reason, is_partition, numbers)
+GPUQUAL_JSON_FIELDS(AbsentGpu, index, pci, withheld, reason, is_partition, numbers, is_gone,
+                    is_locked, is_for_guest)
 GPUQUAL_JSON_FIELDS(Inventory, gpus, absent, why_no_gpus, versions, amdgpu_parameters)
 
 }  // namespace gpuqual

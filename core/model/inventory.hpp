@@ -14,16 +14,20 @@ namespace gpuqual {
 inline constexpr std::array kGpuMasks = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                                          "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
 
-// A GPU on the PCI bus that cannot be used. It keeps its number, so that the others keep theirs.
+// A GPU that cannot be used. It keeps its number, so that the others keep theirs.
 struct AbsentGpu {
   int index = 0;
-  std::string pci;
+  std::string pci;        // empty if it has left the bus, and another GPU has its address now
   bool withheld = false;  // kept from this process on purpose, as opposed to lost
   std::string reason;
   bool is_partition = false;  // of a device whose other partitions are there
   int numbers = 1;            // that it keeps: one for each partition that it should have
+  bool is_gone = false;       // from the bus, so that only the node's memory knows of it
+  bool is_locked = false;     // the mode of its device file shuts this user out
+  bool is_for_guest = false;  // a virtual function, which is no GPU of the host's
 
   std::string describe() const;
+  std::optional<std::string> address() const;
   const FindingKind& finding_kind() const;
 };
 
@@ -34,6 +38,12 @@ struct Inventory {
   bool driver_is_silent = false;  // it did not answer in time, which is then why there are none
   TextMap versions;
   TextMap amdgpu_parameters;
+
+  // Gives each GPU, usable or absent, its rank in PCI order.
+  void number_gpus();
+
+  // Of all GPUs, usable or absent.
+  std::vector<std::string> addresses() const;
 
   // Whether `name`, a number or PCI address, is that of a GPU that has been lost.
   bool is_lost(const std::string& name) const;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <system_error>
 #include <tuple>
@@ -17,6 +18,13 @@
 
 namespace gpuqual {
 namespace {
+
+// A longer text is cut as it is read, unless it is a site's file.
+constexpr size_t kLongestEventText = 64 << 10;
+// A plan for 64 GPUs has under 100,000.
+constexpr size_t kMostValuesInEvent = 500'000;
+// What a console has added is taken off lines up to this length.
+constexpr size_t kLongestMendedEvent = 2 << 20;
 
 [[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path) {
   throw std::system_error(errno, std::generic_category(),
@@ -36,6 +44,47 @@ void require_known_start(const Json& first) {
 bool is_sample_or_step(std::string_view line) {
   return (line.starts_with(R"({"type":"sample",)") || line.starts_with(R"({"type":"step",)")) &&
          line.ends_with('}');
+}
+
+// Where the JSON string that goes on at `at` has its closing quote, and where it can be cut so that
+// about `most` bytes are left, in whole characters.
+std::pair<size_t, size_t> end_and_cut_of_text(std::string_view line, size_t at, size_t most) {
+  const size_t start = at;
+  size_t cut = line.npos;
+  while (at < line.size() && line[at] != '"') {
+    const bool is_code = line[at] == '\\' && line.substr(at, 2) == "\\u";
+    if (cut == line.npos && at - start >= most) {
+      const std::string code = is_code ? lower_case(line.substr(at + 2, 2)) : "";
+      const bool is_second_half = code >= "dc" && code <= "df";
+      if (!is_second_half && ((line[at] & 0xc0) != 0x80 || at - start > most + 3)) cut = at;
+    }
+    at += is_code ? 6 : line[at] == '\\' ? 2 : 1;
+  }
+  at = std::min(at, line.size());
+  return {at, std::min(cut, at)};
+}
+
+// Parsing and reporting copy each value many times over. Throws if the line has too many.
+std::string with_texts_cut(std::string_view line, bool is_first) {
+  std::string shorter;
+  std::string_view last_text;
+  size_t values = 0;
+  for (size_t at = 0; at < line.size();) {
+    const char letter = line[at++];
+    shorter += letter;
+    if ((letter == ',' || letter == '[' || letter == '{') && ++values > kMostValuesInEvent) {
+      throw std::runtime_error(
+          fmt::format("it has more than the limit of {} values", kMostValuesInEvent));
+    }
+    if (letter != '"') continue;
+    const bool is_site_file = is_first && last_text == "text";
+    const auto [end, cut] =
+        end_and_cut_of_text(line, at, is_site_file ? line.size() : kLongestEventText);
+    last_text = line.substr(at, cut - at);
+    shorter.append(last_text).append(cut < end ? "…" : "").append(line.substr(end, 1));
+    at = end + 1;
+  }
+  return shorter;
 }
 
 class JournalReader {
@@ -80,8 +129,9 @@ class JournalReader {
 
   void take_line(bool may_be_torn) try {
     if (detail_ == Detail::kOutcomes && started_ && is_sample_or_step(line_)) return;
+    if (line_.size() > kLongestEventText) line_ = with_texts_cut(line_, /*is_first=*/!started_);
     Json json = parse_bounded(line_);
-    if (json.is_discarded()) {
+    if (json.is_discarded() && line_.size() <= kLongestMendedEvent) {
       const std::string mended = trimmed(printable(without_console_marks(line_)));
       if (mended.empty()) return;
       json = parse_bounded(mended);

@@ -48,7 +48,7 @@ GPUQUAL_ENUM_NAMES(Level, "level", "health", "quick", "standard", "soak")
 GPUQUAL_ENUM_NAMES(Xnack, "XNACK mode", "off", "on")
 GPUQUAL_JSON_FIELDS(Case, check, gpu, xnack)
 GPUQUAL_ENUM_NAMES(Better, "direction", "higher", "lower")
-GPUQUAL_ENUM_NAMES(Steadiness, "steadiness", "steady", "by-place", "shown-only")
+GPUQUAL_ENUM_NAMES(Steadiness, "steadiness", "steady", "by-place", "shown-only", "by-device")
 
 void to_json(Json& json, const Ranking& object) {
   json = {{"better", object.better},

@@ -40,6 +40,7 @@ enum class Steadiness {
   kSteady,     // nothing: it is alike on all healthy GPUs of one kind
   kByPlace,    // where the GPU sits in the node, or where the work lies in the GPU
   kShownOnly,  // what else the host does; a run records it and does not judge it
+  kByDevice,   // what the other partitions take of a load that all run together
 };
 
 // How a measurement is held against the same one elsewhere.

@@ -60,6 +60,7 @@ void add_absent_devices(std::vector<Gap>& gaps, const std::vector<Gpu>& listed,
     if (!is_meant_for_compute(device, device_id, listed, profiles)) continue;
     gaps.push_back(explain_absence(device));
     gaps.back().gpu.numbers = numbers_kept(device, device_id, listed, profiles);
+    gaps.back().gpu.is_for_guest = gaps.back().gpu.withheld && is_virtual_function(device);
   }
 }
 

@@ -54,16 +54,6 @@ void describe_from_bus(Gpu& gpu, const Path& root) {
   read_firmware(gpu, device);
 }
 
-void number_in_pci_order(Inventory& inventory) {
-  std::map<std::string, std::pair<int*, int>> by_address;
-  for (Gpu& gpu : inventory.gpus) by_address[gpu.pci] = {&gpu.index, 1};
-  for (AbsentGpu& gpu : inventory.absent) by_address[gpu.pci] = {&gpu.index, gpu.numbers};
-  int next = 0;
-  for (const auto& [pci, place] : by_address)
-    *place.first = std::exchange(next, next + place.second);
-  std::ranges::sort(inventory.absent, {}, &AbsentGpu::index);
-}
-
 // More links join the dies of an MI250 than any two packages.
 const Gpu* die_by_links(const Gpu& die, const std::vector<Gpu*>& dies) {
   constexpr double kMostBetweenPackagesGbs = 100;
@@ -134,12 +124,15 @@ Inventory read_amd_inventory(const Profiles& profiles, const Path& root) {
     if (!problem)
       problem = why_no_access(fmt::format("/dev/dri/renderD{}", gpu.render_minor), root);
     if (problem) {
-      inventory.absent.push_back({0, gpu.pci, true, "cannot be opened: " + problem->message});
+      inventory.absent.push_back({.pci = gpu.pci,
+                                  .withheld = true,
+                                  .reason = "cannot be opened: " + problem->message,
+                                  .is_locked = !problem->on_purpose});
     } else {
       inventory.gpus.push_back(gpu);
     }
   }
-  number_in_pci_order(inventory);
+  inventory.number_gpus();
   pair_dies(inventory);
   read_software(inventory, root);
   if (inventory.gpus.empty()) inventory.why_no_gpus = explain_no_gpus(inventory, root);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/base/text.hpp"
@@ -100,6 +101,13 @@ CounterMeaning meaning_of_counter(const std::string& name) {
   if (corrected) return {kind::kRasCorrectable, Severity::kWarn};
   // A deferred error has spoilt data that nothing has used yet.
   return {kind::kRasUncorrectable, name.ends_with(".deferred") ? Severity::kWarn : Severity::kFail};
+}
+
+std::optional<Severity> CounterMeaning::severity_of(int64_t count, double minutes) const {
+  if (!judged_by_rate) return count > 0 ? std::optional(severity) : std::nullopt;
+  const double rate = static_cast<double>(count) / std::max(minutes, 1.0);
+  if (rate <= kMostLinkErrorsPerMinute) return std::nullopt;
+  return rate > kFailingLinkErrorsPerMinute ? Severity::kFail : severity;
 }
 
 bool is_pcie_counter(const std::string& name) {

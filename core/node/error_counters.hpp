@@ -17,6 +17,8 @@ constexpr const char* kRetiredPageCounter = "memory.retired_pages";
 
 // A link that corrects more errors than this has a poor signal. The figure is DCGM's for replays.
 constexpr int64_t kMostLinkErrorsPerMinute = 8;
+// A link that corrects a thousand times as many is failing, even if no packet is lost yet.
+constexpr int64_t kFailingLinkErrorsPerMinute = 1000 * kMostLinkErrorsPerMinute;
 
 // Whether the GPU's registers are without power, or about to be.
 bool is_powered_down(const Gpu& gpu, const sysfs::Path& root = "/");
@@ -35,6 +37,9 @@ struct CounterMeaning {
   const FindingKind& finding;
   Severity severity;
   bool judged_by_rate = false;  // only above kMostLinkErrorsPerMinute
+
+  // Of `count` new errors within `minutes`. None if they are too few to matter.
+  std::optional<Severity> severity_of(int64_t count, double minutes) const;
 };
 CounterMeaning meaning_of_counter(const std::string& name);
 

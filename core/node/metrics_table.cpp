@@ -37,7 +37,7 @@ std::string_view listed_attribute(std::string_view table, unsigned id) {
   return {};
 }
 
-std::optional<int> xgmi_links_up(std::string_view metrics_table) {
+std::optional<XgmiPorts> xgmi_ports(std::string_view metrics_table) {
   using States = std::array<uint16_t, 8>;
   constexpr uint16_t kDown = 0;
   constexpr uint16_t kUp = 1;  // a port that is disabled has all bits set
@@ -49,8 +49,9 @@ std::optional<int> xgmi_links_up(std::string_view metrics_table) {
                           ? table_field<States>(listed_attribute(metrics_table, kAttributeId), 0)
                           : table_field<States>(metrics_table, kOffset);
   if (!states) return std::nullopt;
-  const auto up = static_cast<int>(std::ranges::count(*states, kUp));
-  return up + std::ranges::count(*states, kDown) > 0 ? std::optional(up) : std::nullopt;
+  const XgmiPorts ports{static_cast<int>(std::ranges::count(*states, kUp)),
+                        static_cast<int>(std::ranges::count(*states, kDown))};
+  return ports.up + ports.down > 0 ? std::optional(ports) : std::nullopt;
 }
 
 }  // namespace gpuqual

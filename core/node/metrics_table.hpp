@@ -28,7 +28,12 @@ std::optional<int> metrics_revision(std::string_view table);
 // Version 1.9 is a list of attributes. Gives the bytes of one's values; empty if it is not listed.
 std::string_view listed_attribute(std::string_view table, unsigned id);
 
-// How many xGMI links are up. None if the table does not say, as those before version 1.7 do not.
-std::optional<int> xgmi_links_up(std::string_view metrics_table);
+struct XgmiPorts {
+  int up = 0;
+  int down = 0;  // those that are disabled are neither
+};
+
+// None if the table does not say, as those before version 1.7 do not.
+std::optional<XgmiPorts> xgmi_ports(std::string_view metrics_table);
 
 }  // namespace gpuqual

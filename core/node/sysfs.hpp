@@ -19,6 +19,11 @@ inline bool may_be_asleep(const Path& device) {
   return status == "suspended" || status == "suspending" || status == "resuming";
 }
 
+// After a failed resume, the kernel refuses every use of the device.
+inline bool has_failed_to_resume(const Path& device) {
+  return read_text(device / "power/runtime_status") == "error";
+}
+
 // Whether `file` says `value` for any of the device's display connectors.
 inline bool any_connector(const Path& device, const char* file, const char* value) {
   for (const Path& card : list_folder(device / "drm")) {

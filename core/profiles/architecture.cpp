@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"
 #include "core/base/toml_table.hpp"
@@ -14,12 +16,12 @@ constexpr std::string_view kArchitecturesToml =
 
 GPUQUAL_ENUM_NAMES(XnackChoice, "choice of XNACK", "none", "at-boot",
                    "by-process-but-not-in-guests", "by-process")
-GPUQUAL_JSON_FIELDS(PeakShares, fail, warn)
-GPUQUAL_JSON_FIELDS(Architecture, vector_rates, matrix_rates, fp64_rate_with_profile,
-                    matrix_generation, matrix_shares, burn_vector_rounds, burn_matrix_rounds,
-                    memory_transfers_per_clock, copy_engine_gbs, has_infinity_cache, xnack,
-                    float_atomic_bits, forwards_all_atomics, lacks_ecc, retires_pages_by_rows,
-                    has_stepless_clock, has_unrated_xgmi, lacks_xgmi_link_states)
+GPUQUAL_JSON_FIELDS(Architecture, vector_rates, matrix_rates, fp64_rate_of_server_parts,
+                    consumer_skus, highest_fp64_rate, matrix_generation, burn_vector_rounds,
+                    burn_matrix_rounds, memory_transfers_per_clock, copy_engine_gbs,
+                    has_infinity_cache, ecc_share_of_memory, xnack, float_atomic_bits,
+                    forwards_all_atomics, lacks_ecc, retires_pages_by_rows, has_stepless_clock,
+                    has_unrated_xgmi, lacks_xgmi_link_states)
 
 const Architecture& architecture_of(const std::string& target) {
   static const Architecture kUnknown;
@@ -33,6 +35,10 @@ const Architecture& architecture_of(const std::string& target) {
   }();
   const auto found = kKnown.find(target);
   return found == kKnown.end() ? kUnknown : found->second;
+}
+
+bool is_server_part(const Gpu& gpu) {
+  return gpu.sku_facts && std::ranges::count(architecture_of(gpu.gfx).consumer_skus, gpu.sku) == 0;
 }
 
 std::optional<std::string> why_no_xnack(const Gpu& gpu, const Inventory& node) {

@@ -13,28 +13,22 @@ namespace gpuqual {
 // Who chooses the XNACK mode, after the driver's kfd_process_xnack_mode().
 enum class XnackChoice { kNone, kAtBoot, kByProcessButNotInGuests, kByProcess };
 
-// The shares of a peak below which a rate fails, and warns.
-struct PeakShares {
-  // Nobody promises a share of peak, so only a gross shortfall fails. AMD's published STREAM floors
-  // are 61% of peak or more, MI300A's excepted.
-  double fail = 0.5;
-  double warn = 0.6;
-};
-
 // The defaults promise nothing, and stand for a target that is not known.
 struct Architecture {
   // Operations a clock and CU, by type: fp64, fp32, fp16, bf16, int8 or fp8.
   std::map<std::string, int> vector_rates;
   std::map<std::string, int> matrix_rates;
-  std::optional<int> fp64_rate_with_profile;  // where a chip is sold with two
-  int matrix_generation = 0;                  // of CDNA; 0 without such matrix cores
-  PeakShares matrix_shares;
+  std::optional<int> fp64_rate_of_server_parts;  // where a chip is sold with two
+  std::vector<std::string> consumer_skus;        // those that lack that rate, and ECC
+  std::optional<int> highest_fp64_rate;          // where a card may outrun the rate for its limits
+  int matrix_generation = 0;                     // of CDNA; 0 without such matrix cores
   int burn_vector_rounds = 2;
   int burn_matrix_rounds = 0;
 
   std::optional<int> memory_transfers_per_clock;
   std::optional<double> copy_engine_gbs;  // the most that one is built for
   bool has_infinity_cache = false;
+  double ecc_share_of_memory = 0;  // that the driver does not list while ECC is on
 
   XnackChoice xnack = XnackChoice::kNone;
   std::vector<int> float_atomic_bits;  // the widths that have an instruction for adding
@@ -51,6 +45,9 @@ struct Architecture {
 };
 
 const Architecture& architecture_of(const std::string& target);
+
+// Whether it has a profile, and is not a consumer card with a chip that servers have too.
+bool is_server_part(const Gpu& gpu);
 
 // Why XNACK on does not apply to this GPU, and what would change that; nothing if it should work.
 std::optional<std::string> why_no_xnack(const Gpu& gpu, const Inventory& node);

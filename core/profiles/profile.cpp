@@ -18,11 +18,14 @@ bool has(const std::vector<int>& values, int value) {
 
 double gib_of(const Gpu& gpu) { return static_cast<double>(gpu.memory_bytes) / (1 << 30); }
 
-// The driver keeps a little for itself, and ECC takes a share on Vega.
+// Drivers and firmware keep 16 to 320 MiB for themselves.
 bool has_full_memory(const Gpu& gpu, const Profile& profile) {
-  constexpr double kLeastShare = 0.92;
+  constexpr double kMostKeptShare = 0.01;
+  constexpr double kMostKeptGib = 1;
+  const double ecc_share = architecture_of(profile.gfx).ecc_share_of_memory;
   return std::ranges::any_of(profile.memory_gib, [&](int gib) {
-    return gib_of(gpu) >= kLeastShare * gib && gib_of(gpu) <= 1.01 * gib;
+    const double least = (1 - ecc_share) * gib - std::min(kMostKeptShare * gib, kMostKeptGib);
+    return gib_of(gpu) >= least && gib_of(gpu) <= 1.01 * gib;
   });
 }
 
@@ -98,6 +101,27 @@ Profile profile_of(const Gpu& gpu, const Profiles& profiles) {
   return known != nullptr ? *known : derived_profile(gpu);
 }
 
+Gpu rated_gpu(const Profile& profile, const std::string& compute_mode,
+              const std::string& memory_mode) {
+  const int partitions = partitions_in_mode(compute_mode, profile.xcds).value_or(0);
+  if (partitions == 0 || mode_with(profile.xcds / partitions, profile.xcds) != compute_mode) {
+    throw std::invalid_argument(fmt::format("{} has no mode {}", profile.sku, compute_mode));
+  }
+  Gpu gpu{.sku = profile.sku,
+          .gfx = profile.gfx,
+          .compute_units = profile.compute_units / partitions,
+          .xcds = profile.xcds / partitions,
+          .device_id = profile.device_ids.front(),
+          .max_clock_mhz = profile.clock_mhz,
+          .pcie_gbs = profile.pcie_gbs,
+          .sku_facts = SkuFacts{profile.dies, profile.xcds, profile.shares_host_memory}};
+  if (profile.xcds > 1) {
+    gpu.compute_partition = compute_mode;
+    gpu.memory_partition = memory_mode;
+  }
+  return gpu;
+}
+
 bool is_known_device(uint64_t device_id, const Profiles& profiles) {
   return std::ranges::any_of(profiles, [&](const Profile& profile) {
     return has(profile.device_ids, static_cast<int>(device_id));
@@ -160,6 +184,6 @@ std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) cons
 GPUQUAL_JSON_FIELDS(Profile, sku, gfx, device_ids, revisions, dies, xcds, compute_units, memory_gib,
                     shares_host_memory, bandwidth_gbs, source, stream_floors, floors_source,
                     virtual_function_ids, xgmi_required, peer_floor_one_way, peer_floor_both_ways,
-                    site_sources)
+                    clock_mhz, pcie_gbs, xgmi_gbs, may_have_xgmi_to_host, site_sources)
 
 }  // namespace gpuqual

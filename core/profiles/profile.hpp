@@ -25,8 +25,15 @@ struct Profile {
   std::vector<int> virtual_function_ids;  // those of `device_ids` that SR-IOV guests see
   bool xgmi_required = false;             // wired on the board, as opposed to an optional bridge
 
-  std::optional<double> peer_floor_one_way;  // also from `floors_source`
-  std::optional<double> peer_floor_both_ways;
+  std::optional<double> peer_floor_one_way;    // also from `floors_source`
+  std::optional<double> peer_floor_both_ways;  // for the sum of both
+
+  // What the driver should give. A run takes the driver's own figures, and `gpuqual limits` these.
+  int clock_mhz = 0;
+  double pcie_gbs = 0;
+  std::vector<int> xgmi_gbs;  // between two GPUs, for each number of links that may join them
+  bool may_have_xgmi_to_host = false;
+
   TextMap site_sources;  // the keys that a site has set, such as "stream_floors.copy", and where
 
   // The part of the whole GPU that `gpu` is: less than 1 for a partition.
@@ -53,6 +60,11 @@ std::string describe_derived_profile(const Gpu& gpu);
 
 // The SKU's, or else the derived one.
 Profile profile_of(const Gpu& gpu, const Profiles& profiles);
+
+// One GPU of the SKU as the driver should list it, without its peers. The modes count only for a
+// SKU that can be partitioned. Throws std::invalid_argument if it has no such compute mode.
+Gpu rated_gpu(const Profile& profile, const std::string& compute_mode = "SPX",
+              const std::string& memory_mode = "NPS1");
 
 bool is_known_device(uint64_t device_id, const Profiles& profiles);
 

@@ -63,7 +63,8 @@ void read_profile(const Table& table, Profile& profile) {
 const Profiles& built_in_profiles() {
   static const Profiles all = [] {
     std::vector<std::string> keys = profile_keys();
-    keys.insert(keys.end(), {"floors_source", "peer_floor_one_way", "peer_floor_both_ways"});
+    keys.insert(keys.end(), {"floors_source", "peer_floor_one_way", "peer_floor_both_ways",
+                             "clock_mhz", "pcie_gbs", "xgmi_gbs", "may_have_xgmi_to_host"});
     Profiles list;
     const Table file = Table::parse({"skus.toml", std::string(kSkusToml)});
     for (const std::string& sku : file.keys()) {
@@ -75,7 +76,11 @@ const Profiles& built_in_profiles() {
            .source = table.text("source").value(),
            .floors_source = table.text("floors_source").value_or(""),
            .peer_floor_one_way = table.number("peer_floor_one_way", kBandwidthsGbs),
-           .peer_floor_both_ways = table.number("peer_floor_both_ways", kBandwidthsGbs)});
+           .peer_floor_both_ways = table.number("peer_floor_both_ways", kBandwidthsGbs),
+           .clock_mhz = table.integer("clock_mhz", {1, 1e4}).value_or(0),
+           .pcie_gbs = table.number("pcie_gbs", kBandwidthsGbs).value_or(0),
+           .xgmi_gbs = table.integers("xgmi_gbs", kBandwidthsGbs),
+           .may_have_xgmi_to_host = table.flag("may_have_xgmi_to_host").value_or(false)});
       read_profile(table, list.back());
     }
     return list;

@@ -3,6 +3,8 @@
 #include <hsa/amd_hsa_signal.h>
 
 #include <bit>
+#include <optional>
+#include <utility>
 
 #include "emulator/driver/queue.hpp"
 #include "emulator/node/clock.hpp"
@@ -54,9 +56,12 @@ class AqlQueue : public Queue {
   }
   const amd_queue_t& descriptor() { return memory_.at<const amd_queue_t>(descriptor_address()); }
 
+  uint64_t address_of(uint64_t position) const {
+    return ring_.ring + position * sizeof(Packet) % ring_.ring_bytes;
+  }
+
   uint64_t execute(uint64_t position, const Horizons& /*horizons*/) override {
-    const uint64_t address = ring_.ring + position * sizeof(Packet) % ring_.ring_bytes;
-    auto& slot = memory_.at<Packet>(address);
+    auto& slot = memory_.at<Packet>(address_of(position));
     const std::atomic_ref header(slot.header);
     await([&] { return static_cast<uint8_t>(header) != HSA_PACKET_TYPE_INVALID; });
     const Packet packet = slot;
@@ -74,12 +79,36 @@ class AqlQueue : public Queue {
     uint64_t start_ticks = clock_ticks();
     if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH) {
       start_ticks = stamp_dispatch_start();
-      run_kernel(std::bit_cast<hsa_kernel_dispatch_packet_t>(packet), address, position);
+      launch(packet, position);
     } else {
       now_ += kBarrierNs;
     }
     retire(header, position, packet.completion_signal.handle, start_ticks);
     return position + 1;
+  }
+
+  // Whatever a fault does to the kernels, their packets retire in order.
+  void launch(const Packet& packet, uint64_t position) {
+    if (std::exchange(has_run_early_, false)) return;
+    if (const std::optional<Packet> next = overtaking_dispatch(position + 1)) {
+      run_kernel(*next, position + 1);
+      has_run_early_ = true;
+    }
+    if (process_.node.strike(FaultKind::kDroppedDispatch, gpu_.index())) return;
+    run_kernel(packet, position);
+    if (gpu_.replays_dispatch()) run_kernel(packet, position);
+  }
+
+  // Only one that is in the ring already can overtake.
+  std::optional<Packet> overtaking_dispatch(uint64_t position) {
+    if (!process_.config.fault(FaultKind::kOvertakingDispatch, gpu_.index())) return std::nullopt;
+    auto& slot = memory_.at<Packet>(address_of(position));
+    const auto type = static_cast<uint8_t>(std::atomic_ref(slot.header).load());
+    if (type != HSA_PACKET_TYPE_KERNEL_DISPATCH ||
+        !process_.node.strike(FaultKind::kOvertakingDispatch, gpu_.index())) {
+      return std::nullopt;
+    }
+    return slot;
   }
 
   uint64_t stamp_dispatch_start() {
@@ -162,12 +191,13 @@ class AqlQueue : public Queue {
     return cu_mask_;
   }
 
-  void run_kernel(const hsa_kernel_dispatch_packet_t& packet, uint64_t address, uint64_t position) {
+  void run_kernel(const Packet& slot, uint64_t position) {
+    const auto packet = std::bit_cast<hsa_kernel_dispatch_packet_t>(slot);
     const Gpu::Load load(gpu_);
     if (!gpu_.survives_dispatch()) hang();
     now_ += argument_fetch_ns(packet);
     const Dispatch dispatch{.packet = packet,
-                            .packet_address = address,
+                            .packet_address = address_of(position),
                             .queue_address = descriptor_address(),
                             .id = position,
                             .queue = &descriptor(),
@@ -229,6 +259,7 @@ class AqlQueue : public Queue {
     if (event != 0) process_.events.set(event);
   }
 
+  bool has_run_early_ = false;  // the kernel of the next packet
   std::mutex cu_mask_mutex_;
   std::vector<uint32_t> cu_mask_;
 };

@@ -32,7 +32,7 @@ Driver::Driver(const Node& node, int slot)
     : process_(node, slot), sysfs_(node.process_directory(getpid())) {
   sysfs_.put("pasid", pasid_of(slot));
   sysfs_ / "queues";
-  for (const int gpu : node.config().probe_order()) {
+  for (const int gpu : node.config().kfd_order()) {
     sysfs_.put_attributes(Attribute::kProcess, node.config(), gpu, slot);
     sysfs_.put(fmt::format("sdma_{}", NodeConfig::kfd_id(gpu)), 0);
   }
@@ -41,6 +41,7 @@ Driver::Driver(const Node& node, int slot)
 Gpu& Driver::gpu_with_id(uint32_t id) {
   const std::optional<int> gpu = process_.config.gpu_with_kfd_id(id);
   if (!gpu) throw std::system_error(EINVAL, std::generic_category());
+  if (process_.config.is_off_bus(*gpu)) throw std::system_error(ENODEV, std::generic_category());
   return process_.gpus.at(*gpu);
 }
 
@@ -65,8 +66,13 @@ int Driver::ioctl(kfd::Request request, void* argument) {
     case kSetXnackMode:
       return set_xnack_mode(as<int32_t>(argument));
 
-    case kAllocate:
-      return process_.buffers.allocate(as<kfd::Allocate>(argument));
+    case kAllocate: {
+      auto& buffer = as<kfd::Allocate>(argument);
+      const std::optional<int> gpu = process_.config.gpu_with_kfd_id(buffer.gpu_id);
+      const bool is_vram = (buffer.flags & kfd::Allocate::kVram) != 0;
+      if (is_vram && gpu && process_.config.is_off_bus(*gpu)) return ENODEV;
+      return process_.buffers.allocate(buffer);
+    }
     case kFree:
       return process_.buffers.free(as<uint64_t>(argument));
     case kMap:
@@ -118,7 +124,7 @@ int Driver::ioctl(kfd::Request request, void* argument) {
 int Driver::get_apertures(kfd::GetApertures& request) const {
   constexpr uint64_t kLdsBase = uint64_t{1} << 48;
   constexpr uint64_t kScratchBase = uint64_t{2} << 48;
-  const std::vector<int> gpus = process_.config.probe_order();
+  const std::vector<int> gpus = process_.config.kfd_order();
   for (size_t index = 0; index < std::min<size_t>(request.count, gpus.size()); ++index) {
     request.apertures[index] = {.lds_base = kLdsBase,
                                 .lds_limit = kLdsBase + UINT32_MAX,

@@ -62,6 +62,12 @@ SiliconFaults silicon_faults_of(const NodeConfig& config, int gpu) {
   faults.bad[Circuit::kScratchRead] = flip(kBadScratch);
   faults.bad[Circuit::kLoad] = flip(kBadLoad);
   faults.bad[Circuit::kStore] = flip(kBadStore);
+  if (const Fault* opcode = config.fault(kBadOpcode, gpu)) {
+    BitFlip flaw = *bit_flip_of(opcode);
+    if ((*opcode)["lane"] >= 0) flaw.lane = opcode->whole("lane");
+    faults.bad_opcode = flaw;
+    faults.bad_mnemonic = opcode->op.data();
+  }
   if (const Fault* barrier = config.fault(kBadBarrier, gpu)) {
     faults.cu_without_barrier = barrier->whole("cu");
   }
@@ -85,6 +91,9 @@ Gpu::Gpu(const Node& node, int slot, int index, Events& events)
                    fault(FaultKind::kEccUncorrectable);
   if (const Fault* noise = fault(FaultKind::kPeerCorruption)) {
     link_noise_.emplace(noise->whole("bit"), noise->whole("every"));
+  }
+  if (const Fault* noise = fault(FaultKind::kHostLinkCorruption)) {
+    host_link_noise_.emplace(noise->whole("bit"), noise->whole("every"));
   }
 }
 
@@ -165,6 +174,12 @@ bool Gpu::survives_dispatch() {
   return !node_.strike(FaultKind::kKernelHang, index_);
 }
 
+bool Gpu::replays_dispatch() const {
+  return node_.config().fault(FaultKind::kPreemptionReplay, index_) &&
+         LockedNode(node_).is_oversubscribed(index_) &&
+         node_.strike(FaultKind::kPreemptionReplay, index_);
+}
+
 void Gpu::note_pcie_transfer() const {
   if (node_.config().fault(FaultKind::kPcieReplays, index_))
     LockedNode(node_).note_pcie_transfer(index_);
@@ -199,6 +214,7 @@ void Gpu::raise_memory_exception(kfd::MemoryException exception, const std::stri
 }
 
 bool Gpu::poll() {
+  if (node_.config().is_off_bus(index_)) return true;  // nothing tells the runtime
   if (!needs_polling_) return false;
   const LockedNode node(node_);
   const GpuState& state = node.gpu(index_);

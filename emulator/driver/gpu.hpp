@@ -44,12 +44,16 @@ class Gpu {
   bool survives_copy(bool xnack);
   void note_pcie_transfer() const;
   bool drops_copy() const { return node_.strike(FaultKind::kDroppedCopy, index_) != nullptr; }
+  bool replays_dispatch() const;
   // What befalls data on its way from this GPU to another; null if nothing does.
   LinkNoise* noise_towards(int peer);
+  // And between this GPU and the host, either way.
+  LinkNoise* host_link_noise() { return host_link_noise_ ? &*host_link_noise_ : nullptr; }
 
   void report_page_fault(const PageFault& fault, bool from_shader);
 
-  // Follows what other processes do to the GPU. True if it has been reset under this one's queues.
+  // Follows what other processes do to the GPU. True if this one's queues must stop: it has been
+  // reset under them, or has left the bus.
   bool poll();
 
  private:
@@ -68,6 +72,7 @@ class Gpu {
   std::atomic<bool> clock_unstable_ = false;
   std::atomic<bool> hot_ = false;
   std::optional<LinkNoise> link_noise_;
+  std::optional<LinkNoise> host_link_noise_;
   // These three are guarded by the node's lock.
   std::optional<unsigned> resets_seen_;  // none until the process has a queue here
   unsigned errors_seen_ = 0;

@@ -28,6 +28,8 @@ Translation GpuView::locate(uint64_t address, bool write) {
     peers_[owner] = true;
     span.load_noise = process_.gpus.at(owner).noise_towards(gpu_);
     span.store_noise = process_.gpus.at(gpu_).noise_towards(owner);
+  } else if (span.place == MemoryPlace::kHost) {
+    span.load_noise = span.store_noise = process_.gpus.at(gpu_).host_link_noise();
   }
   return *found;
 }

@@ -110,7 +110,11 @@ class SdmaQueue : public Queue {
   }
 
   LinkNoise* noise_between(int from, int to) {
-    return from == kHost ? nullptr : process_.gpus.at(from).noise_towards(to);
+    if (from == kHost || to == kHost) {
+      const int gpu = from != kHost ? from : to != kHost ? to : gpu_.index();
+      return process_.gpus.at(gpu).host_link_noise();
+    }
+    return process_.gpus.at(from).noise_towards(to);
   }
 
   void copy(uint64_t to, uint64_t from, uint64_t bytes, bool dropped) {

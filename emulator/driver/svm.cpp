@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <utility>
@@ -15,6 +16,14 @@ namespace {
 
 void flip_bit(uint64_t address, unsigned bit) {
   std::atomic_ref(*reinterpret_cast<uint32_t*>(address & ~uint64_t{3})) ^= 1U << bit;
+}
+
+// The page that the driver keeps for accesses that have nowhere to go.
+Translation dummy_page_at(uint64_t address) {
+  alignas(kPageBytes) static std::array<std::byte, kPageBytes> page{};
+  const uint64_t begin = page_below(address);
+  return {{.begin = begin, .end = begin + kPageBytes, .host = page.data(), .writable = true},
+          kHost};
 }
 
 }  // namespace
@@ -112,6 +121,8 @@ Translation Svm::translate(int gpu, uint64_t address, bool xnack, SvmVisit& visi
   if (range.access_of(gpu, xnack) == SvmRange::Access::kNoAccess) throw PageFault{address};
   const std::optional<HostMapping> mapping = visit.mappings.find(address);
   if (!mapping) throw PageFault{address};
+  // Only a retried fault reaches memory that the runtime has not registered.
+  if (!range.registered && node_.strike(FaultKind::kWrongPage, gpu)) return dummy_page_at(address);
 
   Granule granule{std::max(range_begin, mapping->begin), std::min(range_end, mapping->end), kHost};
   // The driver leaves the first heap and stack in the host's memory, unless it is told otherwise.

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "emulator/isa/helper_pool.hpp"
+#include "emulator/isa/opcodes.hpp"
 #include "emulator/isa/workgroup.hpp"
 
 namespace gpuqual::vnode {
@@ -226,6 +227,12 @@ DispatchResult run_dispatch(const GpuShape& gpu, AddressSpace& memory, const Dis
   } catch (...) {
     return isa::current_failure();
   }
+}
+
+bool gives_result(std::string_view mnemonic) {
+  const isa::Opcode* opcode =
+      isa::opcode_table().find(std::string(isa::without_encoding(mnemonic)));
+  return opcode != nullptr && opcode->run != nullptr && opcode->destinations != 0;
 }
 
 void invalidate_code() { isa::CodeCache::invalidate(); }

@@ -11,6 +11,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuqual::vnode {
@@ -93,8 +94,9 @@ struct GpuShape {
 struct BitFlip {
   // The CU's rank among the active ones, ordered by XCD, shader engine and CU id. None: all CUs.
   std::optional<unsigned> cu;
-  unsigned bit = 0;  // 0 to 31
+  unsigned bit = 0;  // counted round the result's width
   uint64_t one_in = 1;
+  std::optional<unsigned> lane = {};  // none: it moves on from flip to flip
 };
 
 // The parts of a CU whose results a fault can spoil.
@@ -119,6 +121,9 @@ struct ByCircuit : std::array<T, static_cast<size_t>(Circuit::kStore) + 1> {
 
 struct SiliconFaults {
   ByCircuit<std::optional<BitFlip>> bad{};
+  // On one instruction, in any encoding. The text must outlast the dispatch.
+  std::optional<BitFlip> bad_opcode;
+  std::string_view bad_mnemonic;
   // On products, while `*unstable` is set; the flag may change while a kernel runs.
   std::optional<BitFlip> unstable_alu;
   const std::atomic<bool>* unstable = nullptr;
@@ -185,6 +190,9 @@ struct DispatchResult {
 // Runs a kernel to its end, on this thread and on idle threads of a shared pool. Any number of
 // threads may call it at once. Scratch memory is the interpreter's own: the queue needs none.
 DispatchResult run_dispatch(const GpuShape& gpu, AddressSpace& memory, const Dispatch& dispatch);
+
+// Whether the interpreter has the instruction, and a fault could spoil a register that it writes.
+bool gives_result(std::string_view mnemonic);
 
 // Forgets decoded code, as a flush of the instruction caches does. Running kernels are unharmed.
 void invalidate_code();

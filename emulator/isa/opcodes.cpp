@@ -6,7 +6,8 @@ namespace gpuqual::vnode::isa {
 void OpcodeTable::add(std::initializer_list<std::string_view> name, const Opcode& opcode) {
   std::string joined;
   for (const std::string_view piece : name) joined += piece;
-  opcodes_.emplace(std::move(joined), opcode);
+  auto& [listed_as, added] = *opcodes_.emplace(std::move(joined), opcode).first;
+  added.mnemonic = std::string_view(listed_as).substr(0, listed_as.find(' '));
 }
 
 const Opcode* OpcodeTable::find(const std::string& name) const {
@@ -26,6 +27,13 @@ const OpcodeTable& opcode_table() {
     return filled;
   }();
   return *table;
+}
+
+std::string_view without_encoding(std::string_view mnemonic) {
+  for (const std::string_view encoding : {"_e32", "_e64", "_sdwa", "_dpp"}) {
+    if (mnemonic.ends_with(encoding)) mnemonic.remove_suffix(encoding.size());
+  }
+  return mnemonic;
 }
 
 void select_halves(Instruction& instruction) {

@@ -31,6 +31,8 @@ struct Opcode {
   uint32_t variant = 0;  // tells opcodes that share a handler apart
   // Arranges the operands after parsing. It sees to op_sel, op_sel_hi, neg_lo and neg_hi.
   void (*prepare)(Instruction&) = nullptr;
+  bool short_result = false;       // of 16 bits
+  std::string_view mnemonic = {};  // the table sets it
 };
 
 class OpcodeTable {
@@ -50,6 +52,9 @@ inline constexpr std::string_view kSaturating = " clamp";
 inline constexpr std::string_view kOcpFormat = " ocp";
 
 const OpcodeTable& opcode_table();
+
+// Without a suffix such as _e64 or _dpp.
+std::string_view without_encoding(std::string_view mnemonic);
 
 void add_scalar_ops(OpcodeTable& table);
 void add_control_ops(OpcodeTable& table);

@@ -260,10 +260,7 @@ class Parser {
   }
 
   void choose_opcode(string_view mnemonic) {
-    for (const string_view encoding : {"_e32", "_e64", "_sdwa", "_dpp"}) {
-      strip(mnemonic, "", encoding);
-    }
-    std::string name(mnemonic);
+    std::string name(without_encoding(mnemonic));
     if (const std::string ocp = name + std::string(kOcpFormat);
         target_.ocp_byte_floats && opcode_table().find(ocp) != nullptr) {
       name = ocp;

@@ -2,6 +2,7 @@
 #include "emulator/isa/wave.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 #include "emulator/isa/opcodes.hpp"
 
@@ -20,9 +21,31 @@ struct Damage {
 
 Damage next_damage(const Wave& wave, const BitFlip* flip, EventCounter& events) {
   if (flip == nullptr || wave.exec() == 0 || !events.hits(flip->one_in)) return {};
+  if (flip->lane) {
+    const bool is_active = (wave.exec() >> *flip->lane & 1) != 0;
+    return {*flip->lane, is_active ? 1U << flip->bit % 32 : 0};
+  }
   // The lane moves on, so that two flips do not undo each other.
   const int start = static_cast<int>(events.count / flip->one_in % kLanes);
   return {(start + first_lane(std::rotr(wave.exec(), start))) % kLanes, 1U << flip->bit % 32};
+}
+
+// A result is a lane's part of some vector registers, a lane's bit of a mask, or a scalar.
+void spoil_any_result(Wave& wave, const Instruction& instruction, const BitFlip& flip) {
+  const Operand& result = instruction.dst;
+  if (result.kind == Operand::kConstant) return;  // an atomic that returns nothing
+  const bool is_mask = instruction.opcode->mnemonic.starts_with("v_cmp");
+  const unsigned width = instruction.opcode->short_result ? 16 : instruction.dst_field.bits;
+  const unsigned bit = instruction.dst_field.shift + flip.bit % width;
+  const size_t reg = result.reg + flip.bit / 32 % result.count;
+  if (result.kind == Operand::kScalar && !is_mask) {
+    if (wave.opcode_results.hits(flip.one_in)) wave.s[reg] ^= 1U << bit;
+    return;
+  }
+  const Damage damage = next_damage(wave, &flip, wave.opcode_results);
+  if (damage.mask == 0) return;
+  if (is_mask) return wave.set_pair(result.reg, wave.pair(result.reg) ^ uint64_t{1} << damage.lane);
+  wave.v[reg][damage.lane] ^= 1U << bit;
 }
 
 // The faults that act on a wave at present.
@@ -36,6 +59,8 @@ class ActiveFaults {
       return &*flip;
     };
     std::transform(faults.bad.begin(), faults.bad.end(), bad_.begin(), here);
+    opcode_ = here(faults.bad_opcode);
+    if (opcode_ != nullptr) mnemonic_ = without_encoding(faults.bad_mnemonic);
     if (faults.unstable != nullptr && *faults.unstable) unstable_ = here(faults.unstable_alu);
     if (faults.hot != nullptr && *faults.hot) hot_ = here(faults.when_hot);
   }
@@ -52,6 +77,9 @@ class ActiveFaults {
   }
 
   void corrupt_result(Wave& wave, const Instruction& instruction) const {
+    if (opcode_ != nullptr && instruction.opcode->mnemonic == mnemonic_) {
+      spoil_any_result(wave, instruction, *opcode_);
+    }
     if (instruction.dst.kind != Operand::kVector) return;
     const auto apply = [&](const BitFlip* flip, EventCounter& events) {
       next_damage(wave, flip, events).apply(wave.v[instruction.dst.reg]);
@@ -67,6 +95,8 @@ class ActiveFaults {
   ByCircuit<const BitFlip*> bad_{};
   const BitFlip* unstable_ = nullptr;
   const BitFlip* hot_ = nullptr;
+  const BitFlip* opcode_ = nullptr;
+  std::string_view mnemonic_;
   bool any_ = false;
 };
 

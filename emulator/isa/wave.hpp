@@ -74,7 +74,7 @@ struct Wave {
   WaveClock clock;
   PollDetector polls;
   ByCircuit<EventCounter> results;
-  EventCounter unstable_results, hot_results, atomics;
+  EventCounter unstable_results, hot_results, opcode_results, atomics;
 
   std::array<uint32_t, kScalarRegisters> s;
   std::array<Row, kVectorRows> v;  // as on a GPU, a wave finds what the last one left

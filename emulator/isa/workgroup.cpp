@@ -48,7 +48,7 @@ void reset_wave(Wave& wave, ThreadContext& context, const Kernel& kernel, const 
 void scatter_event_counters(Wave& wave, uint64_t identity) {
   uint64_t mixed = identity * 0x9e3779b97f4a7c15;
   mixed = (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15;
-  wave.unstable_results = wave.hot_results = wave.atomics = {mixed >> 8};
+  wave.unstable_results = wave.hot_results = wave.opcode_results = wave.atomics = {mixed >> 8};
   wave.results.fill(wave.atomics);
 }
 

@@ -73,6 +73,14 @@ class Witness {
   int socket_;
 };
 
+// -1 if none came in time.
+int await_signal(const sigset_t& signals, std::optional<double> seconds) {
+  if (!seconds) return sigwaitinfo(&signals, nullptr);
+  const auto whole = static_cast<time_t>(*seconds);
+  const timespec limit{whole, static_cast<long>((*seconds - static_cast<double>(whole)) * 1e9)};
+  return sigtimedwait(&signals, nullptr, &limit);
+}
+
 [[noreturn]] void become(char* const* arguments, pid_t launcher, const sigset_t& mask) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != launcher) _exit(1);
@@ -91,7 +99,8 @@ CommandRunner::CommandRunner()
   sigprocmask(SIG_BLOCK, &awaited_, &original_mask_);
 }
 
-int CommandRunner::run(char* const* arguments, const std::function<void()>& clean_up) const {
+int CommandRunner::run(char* const* arguments, const std::function<void()>& clean_up,
+                       const Chore& chore) const {
   const pid_t launcher = getpid();
   const pid_t command = checked(fork(), "fork");
   if (command == 0) become(arguments, launcher, original_mask_);
@@ -100,7 +109,7 @@ int CommandRunner::run(char* const* arguments, const std::function<void()>& clea
 
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
-    const int signal = sigwaitinfo(&awaited_, nullptr);
+    const int signal = await_signal(awaited_, chore());
     if (signal < 0 || signal == SIGCHLD) continue;
     const bool delivered = witness.also_got(signal) && getpgid(command) == getpgrp();
     if (!delivered) kill(command, signal);

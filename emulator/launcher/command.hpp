@@ -3,17 +3,21 @@
 
 #include <csignal>
 #include <functional>
+#include <optional>
 
 namespace gpuqual::vnode {
 
 class CommandRunner {
  public:
+  // Work to do while the command runs. It returns the seconds until it has more, if it ever has.
+  using Chore = std::function<std::optional<double>()>;
+
   // From here on signals wait for the command, so none can cut the launcher's cleaning short.
   CommandRunner();
 
   // Returns the command's wait status. If the launcher is killed, so is the command, and a helper
   // process calls `clean_up`.
-  int run(char* const* arguments, const std::function<void()>& clean_up) const;
+  int run(char* const* arguments, const std::function<void()>& clean_up, const Chore& chore) const;
 
  private:
   sigset_t awaited_{};

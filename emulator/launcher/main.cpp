@@ -1,12 +1,16 @@
 // gpuqual-vnode: creates a virtual node and runs a command on it.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 
+#include "emulator/isa/dispatch.hpp"
 #include "emulator/launcher/command.hpp"
 #include "emulator/launcher/node_directory.hpp"
+#include "emulator/node/clock.hpp"
 #include "emulator/node/node.hpp"
 #include "emulator/node/text.hpp"
 #include "emulator/sysfs/tree.hpp"
@@ -86,13 +90,42 @@ std::string preload_list(const std::string& directory) {
   return list + directory + kPreloadLink;
 }
 
+// Only the interpreter knows its instructions, and a misspelt one would be no fault at all.
+void require_known_ops(const NodeConfig& config) {
+  for (const Fault& fault : config.faults()) {
+    if (fault.kind != FaultKind::kBadOpcode || gives_result(fault.op.data())) continue;
+    reject(
+        "{}: op is '{}'; it must be an instruction that the virtual GPU has, with a result in a "
+        "register, such as {}",
+        fault.type().name, fault.op.data(), fault.type().preset_op);
+  }
+}
+
+// Returns the seconds until the next GPU is due to leave the bus, if one is.
+std::optional<double> lose_due_gpus(const Node& node, double node_age) {
+  std::optional<double> next;
+  for (const Fault& fault : node.config().faults()) {
+    if (fault.kind != FaultKind::kLostGpu || node.config().is_off_bus(fault.gpu)) continue;
+    if (const double left = fault["seconds"] - node_age; left > 0) {
+      next = std::min(left, next.value_or(left));
+      continue;
+    }
+    const int device = node.config().device_of(fault.gpu);
+    node.take_off_bus(device);
+    remove_device_files(node.directory(), node.config(), device);
+    node.log().left_bus(device);
+  }
+  return next;
+}
+
 // Returns the command's wait status.
 int run_on_node(const LaunchArguments& request) {
   const NodeConfig config = parse_node(*request.node, request.parameters, request.faults);
+  require_known_ops(config);
   const CommandRunner runner;
   const NodeDirectory directory;
   write_tree(directory.path(), config);
-  Node::create(directory.path(), config);
+  const Node node = Node::create(directory.path(), config);
   link_libraries(directory.path());
   const std::string state = directory.path() + "/state";
   for (const std::string& path : {state, directory.path() + "/shm"}) {
@@ -104,7 +137,10 @@ int run_on_node(const LaunchArguments& request) {
   setenv("GPUQUAL_VIRTUAL_NODE", config.name().c_str(), 1);
   setenv("GPUQUAL_VIRTUAL_ARGS", request.options.c_str(), 1);
   setenv("GPUQUAL_STATE_DIR", state.c_str(), 1);
-  return runner.run(request.command, [&] { directory.remove(); });
+  const double start = wall_seconds();
+  const auto lose_gpus = [&] { return lose_due_gpus(node, wall_seconds() - start); };
+  return runner.run(
+      request.command, [&] { directory.remove(); }, lose_gpus);
 }
 
 }  // namespace

@@ -96,21 +96,40 @@ PciAddress NodeConfig::root_port(int gpu) const {
   return {pci(gpu).domain, pci(gpu).bus & 0xf0, 1, 1};
 }
 
+bool NodeConfig::was_never_on_bus(int gpu) const {
+  return fault_key(FaultKind::kLostGpu, gpu, "seconds", -1) == 0;
+}
+
+bool NodeConfig::is_off_bus(int gpu) const {
+  return (__atomic_load_n(&off_bus, __ATOMIC_ACQUIRE) >> device_of(gpu) & 1) != 0;
+}
+
+void NodeConfig::take_off_bus(int gpu) {
+  __atomic_fetch_or(&off_bus, uint64_t{1} << device_of(gpu), __ATOMIC_RELEASE);
+}
+
 // Real nodes do not probe in PCI order either. Here each four devices come in reverse.
 std::vector<int> NodeConfig::probe_order() const {
   std::vector<int> order;
   if (has(FaultKind::kNoDriver) || has(FaultKind::kNoDevice)) return order;
   for (int position = 0; position < kMaxDevices; ++position) {
     const int device = (position ^ 3) * partitions;
-    if (device >= gpu_count() || fault(FaultKind::kMissingGpu, device)) continue;
+    if (device >= gpu_count() || was_never_on_bus(device)) continue;
+    if (fault(FaultKind::kMissingGpu, device)) continue;
     const int present = std::min(partitions, cards_of_device(device));
     for (int partition = 0; partition < present; ++partition) order.push_back(device + partition);
   }
   return order;
 }
 
+std::vector<int> NodeConfig::kfd_order() const {
+  std::vector<int> order = probe_order();
+  std::erase_if(order, [this](int gpu) { return is_off_bus(gpu); });
+  return order;
+}
+
 int NodeConfig::kfd_node(int gpu) const {
-  const std::vector<int> order = probe_order();
+  const std::vector<int> order = kfd_order();
   return static_cast<int>(std::ranges::find(order, gpu) - order.begin()) + 1;
 }
 

@@ -53,6 +53,7 @@ struct NodeConfig {
   std::array<char, 32> driver_version{"6.12.12"};  // empty: the kernel's own, which has none
   std::array<Fault, kMaxFaults> fault_slots{};
   size_t fault_count = 0;
+  uint64_t off_bus = 0;  // a bit for each device; the only part that changes while a node runs
 
   const Sku& sku() const { return skus()[sku_index]; }
   std::string name() const;
@@ -79,8 +80,13 @@ struct NodeConfig {
 
   PciAddress pci(int gpu) const;
   PciAddress root_port(int gpu) const;
-  // The GPUs that the driver has, in the order of their KFD and DRM nodes.
+  bool was_never_on_bus(int gpu) const;
+  bool is_off_bus(int gpu) const;
+  void take_off_bus(int gpu);
+  // The GPUs that the driver took when it started, in the order of their DRM nodes.
   std::vector<int> probe_order() const;
+  // Those that it still has. KFD numbers its nodes anew when one leaves.
+  std::vector<int> kfd_order() const;
   int kfd_node(int gpu) const;
   std::optional<int> card(int gpu) const;
   // An MI300 has a DRM node for each partition that it could have.

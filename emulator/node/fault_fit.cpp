@@ -23,7 +23,8 @@ std::string_view obstacle_to(const Fault& fault, const NodeConfig& config) {
       {is_any({kEccCorrectable, kEccUncorrectable}) && sku.xgmi_to_host,
        "leaves memory errors to the host"},
       {is_any({kBadPages}) && config.bad_page_threshold() == 0, "retires no pages"},
-      {(is_any({kDroppedHostAtomics}) || fault.find("host") == 1) && sku.shares_host_memory,
+      {(is_any({kDroppedHostAtomics, kHostLinkCorruption}) || fault.find("host") == 1) &&
+           sku.shares_host_memory,
        "has no link to the host, whose memory it shares"},
       {is_any({kPcieDowntrain, kPcieReplays, kPastPcieReplays, kSmallBar, kNoPcieAtomics}) &&
            sku.xgmi_to_host,
@@ -32,6 +33,7 @@ std::string_view obstacle_to(const Fault& fault, const NodeConfig& config) {
        "does not show the present state of its links"},
       {is_any({kMigrationCorruption, kNoMigration}) && sku.shares_host_memory,
        "migrates no page: its memory is the host's"},
+      {is_any({kLostGpu}) && config.has(kNoDevice), "has no GPU to lose"},
       {is_any({kPeerCorruption}) && config.gpu_count() < 2, "has only one GPU"},
       {is_any({kMissingPartition}) && fault["count"] >= config.partitions,
        "has too few partitions; see --partition"},

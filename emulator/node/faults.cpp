@@ -70,6 +70,11 @@ std::vector<FaultType> faults_of_inventory() {
        "the GPU is on the PCI bus, but its probe failed",
        {},
        FaultScope::kDevice},
+      {kLostGpu,
+       "lost-gpu",
+       "the GPU leaves the PCI bus `seconds` after the node starts (0: it was never there)",
+       {seconds_key("seconds", 0)},
+       FaultScope::kDevice},
       {kMissingPartition,
        "missing-partition",
        "the device's last `count` partitions get no DRM node, and so no KFD node",
@@ -181,6 +186,12 @@ std::vector<FaultType> faults_of_one_cu() {
       {kBadLoad, "bad-load", "one CU's L1 cache flips a bit of vector loads", one_cu},
       {kBadStore, "bad-store", "one CU's L1 cache flips a bit of vector stores", one_cu},
       {kBadBarrier, "bad-barrier", "one CU lets waves through barriers", {number_key("cu", 5)}},
+      {kBadOpcode,
+       "bad-opcode",
+       "one CU flips a bit of the results of the instruction `op`, in `lane` (-1: each in turn)",
+       {number_key("cu", 5), {"bit", 22, 0, 63}, every_key(1), {"lane", -1, -1, 63}},
+       FaultScope::kGpu,
+       "v_add_f32"},
   };
 }
 
@@ -218,10 +229,14 @@ std::vector<FaultType> faults_that_corrupt() {
        "dropped-lds-atomics",
        "atomics in LDS that return nothing are lost",
        {every_key(97)}},
-      {kIgnoredDependency,
-       "ignored-dependency",
-       "a barrier packet does not wait for the work of other queues",
+      {kWrongPage,
+       "wrong-page",
+       "a retried page fault on pageable memory maps the driver's dummy page, not the program's",
        {number_key("after", 0), every_key(1), number_key("count", 0)}},
+      {kHostLinkCorruption,
+       "host-link-corruption",
+       "a bit flips in one of `every` words that pass between the GPU and the host's memory",
+       {every_key(16381), kBitKey}},
       {kMigrationCorruption,
        "migration-corruption",
        "a bit flips in pages that migrate to VRAM",
@@ -244,6 +259,23 @@ std::vector<FaultType> faults_that_corrupt() {
        "after `seconds` of load, a bit flips in floating-point products and matrix results",
        {{"seconds", 2, 0.001, 1e6, false}, every_key(5003), kBitKey},
        FaultScope::kDevice},
+  };
+}
+
+std::vector<FaultType> faults_of_queues() {
+  const auto one_in = [](double every) {
+    return std::vector{number_key("after", 0), every_key(every), number_key("count", 0)};
+  };
+  return {
+      {kIgnoredDependency, "ignored-dependency",
+       "a barrier packet does not wait for the work of other queues", one_in(1)},
+      {kOvertakingDispatch, "overtaking-dispatch",
+       "a dispatch ignores its barrier bit, and runs before the one ahead of it in its queue",
+       one_in(1)},
+      {kDroppedDispatch, "dropped-dispatch", "a dispatch completes without having run", one_in(3)},
+      {kPreemptionReplay, "preemption-replay",
+       "while queues take turns for want of slots, a dispatch that is preempted runs again",
+       one_in(7)},
   };
 }
 
@@ -306,7 +338,7 @@ std::vector<FaultType> make_fault_types() {
   std::vector<FaultType> types;
   for (const auto group :
        {faults_of_setup, faults_of_inventory, faults_that_hang, faults_that_are_counted,
-        faults_of_one_cu, faults_that_corrupt, faults_of_speed}) {
+        faults_of_one_cu, faults_that_corrupt, faults_of_queues, faults_of_speed}) {
     std::ranges::move(group(), std::back_inserter(types));
   }
   return types;
@@ -323,6 +355,7 @@ std::string describe_faults() {
   std::string text;
   for (const FaultType& type : fault_types()) {
     text += fmt::format("{}{}", type.name, type.node_wide() ? "" : ":gpu=0");
+    if (!type.preset_op.empty()) text += fmt::format(",op={}", type.preset_op);
     for (const FaultKey& key : type.keys) text += fmt::format(",{}={}", key.name, key.preset);
     text += fmt::format("\n    {}\n", type.effect);
   }

@@ -82,6 +82,13 @@ enum class FaultKind : uint8_t {
   kNoMigration,
   kStuckBusySensor,
   kPastPcieReplays,
+  kLostGpu,
+  kBadOpcode,
+  kDroppedDispatch,
+  kOvertakingDispatch,
+  kPreemptionReplay,
+  kHostLinkCorruption,
+  kWrongPage,
 };
 
 struct FaultKey {
@@ -101,6 +108,7 @@ struct FaultType {
   std::string_view effect;
   std::vector<FaultKey> keys;
   FaultScope scope = FaultScope::kGpu;
+  std::string_view preset_op = {};  // if set, the fault has the key `op`: an instruction's mnemonic
 
   bool node_wide() const { return scope == FaultScope::kNode; }
 };
@@ -115,6 +123,7 @@ struct Fault {
   FaultKind kind{};
   int gpu = 0;
   std::array<double, 4> values{};  // in the order of its type's keys
+  std::array<char, 48> op{};
 
   const FaultType& type() const;
   std::optional<double> find(std::string_view key) const;

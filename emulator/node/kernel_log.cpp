@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <tuple>
+#include <vector>
 
 #include "emulator/node/clock.hpp"
 #include "emulator/node/text.hpp"
@@ -99,12 +100,14 @@ void KernelLog::probe(int gpu) const {
 
 void KernelLog::boot() const {
   append(LOG_INFO, "PCI: Using ACPI for IRQ routing");
-  for (const int gpu : config_.devices()) enumerate(gpu);
+  std::vector<int> devices = config_.devices();
+  std::erase_if(devices, [this](int gpu) { return config_.was_never_on_bus(gpu); });
+  for (const int gpu : devices) enumerate(gpu);
   if (config_.has(FaultKind::kNoDriver)) return;
   append(LOG_INFO, "[drm] amdgpu kernel modesetting enabled.");
   append(LOG_INFO, "amdgpu: Topology: Add CPU node");
   if (config_.has(FaultKind::kNoDevice)) return;
-  for (const int gpu : config_.devices()) probe(gpu);
+  for (const int gpu : devices) probe(gpu);
 }
 
 void KernelLog::page_fault(int gpu, unsigned pasid, uint64_t address, bool from_shader) const {
@@ -143,6 +146,20 @@ void KernelLog::resume(int gpu, bool succeeded) const {
   about(gpu, LOG_ERR, "SMC is not ready");
   about(gpu, LOG_ERR, "resume of IP block <smu> failed -5");
   about(gpu, LOG_ERR, "amdgpu_device_ip_resume failed (-5).");
+}
+
+// The port above reports the loss. The driver meets it as it tries to stop the firmware.
+void KernelLog::left_bus(int gpu) const {
+  if (!config_.has(FaultKind::kVirtualFunction)) {
+    for (const char* event : {"Link Down", "Card not present"}) {
+      append(LOG_INFO,
+             fmt::format("pcieport {}: pciehp: Slot({}): {}", config_.root_port(gpu).text(),
+                         gpu / config_.partitions + 1, event));
+    }
+  }
+  if (!config_.card(gpu)) return;
+  about(gpu, LOG_INFO, "amdgpu: finishing device.");
+  about(gpu, LOG_ERR, "device lost from bus!");
 }
 
 void KernelLog::firmware_timeout(int gpu) const {

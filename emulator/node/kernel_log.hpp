@@ -24,6 +24,7 @@ class KernelLog {
   void out_of_sdma_queues(int gpu, bool for_xgmi) const;
   void reset(int gpu, unsigned count) const;
   void resume(int gpu, bool succeeded) const;
+  void left_bus(int gpu) const;
   void firmware_timeout(int gpu) const;
   void thermal_throttling(int gpu) const;
   void over_temperature(int gpu) const;

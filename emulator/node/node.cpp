@@ -164,6 +164,7 @@ void LockedNode::bury(int slot) const {
 }
 
 bool LockedNode::wake(int index) const {
+  if (state_.config.is_off_bus(index)) return false;
   RuntimePm& pm = gpu(index).pm;
   if (pm.status == PmStatus::kSuspended) {
     const bool succeeded = !node_.strike(FaultKind::kResumeFailure, index);

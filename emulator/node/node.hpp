@@ -88,6 +88,9 @@ class Node {
   // Gives a fault one more occasion, and returns it if it acts this time.
   const Fault* strike(FaultKind kind, int gpu) const;
 
+  // Its work stops and its calls fail. Its files are the caller's to remove.
+  void take_off_bus(int gpu) const { state_->config.take_off_bus(gpu); }
+
   // Takes a slot, which lasts as long as the calling thread.
   std::optional<int> join() const;
   // Tells when the process was last alive, should it be killed.
@@ -118,6 +121,7 @@ class LockedNode {
   // False if the engines have no queue left. Compute queues take turns when there are too many.
   bool add_queue(int slot, int index, Engine engine) const;
   void remove_queue(int slot, int index, Engine engine) const;
+  bool is_oversubscribed(int index) const;
   void reset(int index) const;
   void leak_vram(int index, bool at_exit) const;
   void record_uncorrectable_error(int index) const;
@@ -127,7 +131,6 @@ class LockedNode {
  private:
   void bury(int slot) const;
   unsigned queues_on(int index, Engine engine) const;
-  bool is_oversubscribed(int index) const;
   void log_heat(int index, GpuState& gpu) const;
 
   const Node& node_;

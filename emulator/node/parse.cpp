@@ -119,6 +119,8 @@ Fault parse_fault(const std::string& given, const NodeConfig& config) {
   }
   Fault fault{.kind = type->kind};
   std::ranges::transform(type->keys, fault.values.begin(), &FaultKey::preset);
+  type->preset_op.copy(fault.op.data(), fault.op.size() - 1);
+  const bool has_op = !type->preset_op.empty();
   std::set<std::string> seen;
   for (const std::string& setting : split(settings, ", ")) {
     const auto [key_name, text] = cut_at(setting, '=');
@@ -128,9 +130,16 @@ Fault parse_fault(const std::string& given, const NodeConfig& config) {
       fault.gpu = parse_gpu(text, config);
       continue;
     }
+    if (has_op && key_name == "op") {
+      if (text.size() >= fault.op.size()) reject("{}: '{}' is too long for a mnemonic", name, text);
+      fault.op = {};
+      std::ranges::copy(text, fault.op.begin());
+      continue;
+    }
     const auto key = std::ranges::find(type->keys, key_name, &FaultKey::name);
     if (key == type->keys.end()) {
-      reject("{} has no key '{}'; it has {}", name, key_name, names_in(type->keys, "gpu"));
+      reject("{} has no key '{}'; it has {}", name, key_name,
+             names_in(type->keys, has_op ? "gpu, op" : "gpu"));
     }
     fault.values.at(key - type->keys.begin()) = parse_value(text, *type, *key);
   }
@@ -153,6 +162,9 @@ NodeConfig parse_node(const std::string& node, const std::vector<std::string>& p
     config.fault_slots.at(config.fault_count++) = fault;
   }
   for (const Fault& fault : config.faults()) require_fit(fault, config);
+  for (const int gpu : config.devices()) {
+    if (config.was_never_on_bus(gpu)) config.take_off_bus(gpu);
+  }
   return config;
 }
 

@@ -16,6 +16,11 @@ constexpr Chip kGfx908{kMi100,  "gfx908", "arcturus",   90008, 8, 16, 10,  64, 8
 constexpr Chip kGfx90a{kMi200,  "gfx90a", "aldebaran",  90010, 8, 14,  8,  64, 8192, 0x2c77a280,  92,   9,  3, 16, 0x038000, 4096};
 constexpr Chip kGfx942{kMi300,  "gfx942", "ip discovery", 90402, 4, 10, 8,  64, 4096, 0xac77a280, 192,  25, 14, 32, 0x120000, 8192};
 constexpr Chip kGfx950{kMi300,  "gfx950", "ip discovery", 90500, 4,  9, 8, 160, 4096, 0xac77a280,  32,  12, 14, 32, 0x120000, 8192};
+// The Radeon VII is a display card on PCIe 3, the MI300A follows a dump of a real node, and the
+// MI350P is half an MI350X.
+constexpr Chip kRadeon7{kVega20, "gfx906", "vega20",    90006, 4, 16, 10,  64, 4096, 0x0840a280, 468, 145,  0,  8, 0x030000, 4096};
+constexpr Chip kMi300a{kMi300,  "gfx942", "ip discovery", 90402, 4, 10, 8,  64, 4096, 0x3c67a280, 138,  19, 10, 32, 0x120000, 8192};
+constexpr Chip kMi350p{kMi300,  "gfx950", "ip discovery", 90500, 4,  9, 8, 160, 4096, 0xac77a280,  32,  12,  6, 32, 0x120000, 4096};
 // clang-format on
 
 }  // namespace
@@ -27,9 +32,9 @@ ThermalLimits Sku::thermal_limits() const {
 }
 
 std::optional<unsigned> Sku::virtual_function_id() const {
-  constexpr std::pair<unsigned, unsigned> kIds[] = {{0x6860, 0x686c}, {0x740f, 0x7410},
-                                                    {0x74a1, 0x74b5}, {0x74a5, 0x74b9},
-                                                    {0x75a0, 0x75b0}, {0x75a3, 0x75b3}};
+  constexpr std::pair<unsigned, unsigned> kIds[] = {
+      {0x6860, 0x686c}, {0x740f, 0x7410}, {0x74a1, 0x74b5}, {0x74a2, 0x74b6},
+      {0x75a8, 0x75b8}, {0x74a5, 0x74b9}, {0x75a0, 0x75b0}, {0x75a3, 0x75b3}};
   for (const auto& [physical, of_guest] : kIds) {
     if (physical == device_id) return of_guest;
   }
@@ -55,6 +60,8 @@ std::span<const Sku> skus() {
        {925, 930, 1032, 1143, 1282, 1386, 1485, 1606, 1725}, {350, 800, 1000}, 925, 18, 225, 1, 0},
     {"mi60", "Radeon Instinct MI60", kGfx906, 0x66a1, 0x00, 1, 1, 64, 32, 830,
        {925, 930, 1032, 1143, 1282, 1386, 1485, 1606, 1800}, {350, 800, 1000}, 925, 18, 225, 1, 0},
+    {"radeonvii", "AMD Radeon VII", kRadeon7, 0x66af, 0xc1, 1, 1, 60, 16, 820,
+       {700, 808, 1134, 1372, 1546, 1683, 1749, 1773, 1800}, {350, 800, 1000}, 700, 18, 250, 1, 0},
     {"mi100", "AMD Instinct MI100", kGfx908, 0x738c, 0x01, 1, 1, 120, 32, 1030,
        {300, 495, 731, 962, 1029, 1087, 1147, 1189, 1235, 1283, 1319, 1363, 1404, 1430, 1472, 1502},
        {600, 800, 1000, 1200}, 300, 34, 290, 4, 46000},
@@ -64,12 +71,16 @@ std::span<const Sku> skus() {
        {500, 1700}, {400, 700, 1200, 1600}, 800, 90, 560, 16, 50000},
     {"mi250x", "AMD Instinct MI250X", kGfx90a, 0x7408, 0x00, 2, 1, 110, 64, 1330,
        {500, 1700}, {400, 700, 1200, 1600}, 800, 90, 560, 16, 50000, true},
-    {"mi300a", "AMD Instinct MI300A", kGfx942, 0x74a0, 0x00, 1, 6, 228, 128, 3650,
+    {"mi300a", "AMD Instinct MI300A", kMi300a, 0x74a0, 0x00, 1, 6, 228, 128, 3650,
        {500, 2100}, {900, 1100, 1200, 1300}, 132, 110, 550, 4, 128000, true, true},
     {"mi300x", "AMD Instinct MI300X", kGfx942, 0x74a1, 0x00, 1, 8, 304, 192, 4480,
        {500, 2100}, {900, 1100, 1200, 1300}, 132, 150, 750, 8, 64000},
+    {"mi308x", "AMD Instinct MI308X", kGfx942, 0x74a2, 0x00, 1, 4, 80, 192, 2000,
+       {500, 1420}, {900, 1100, 1200, 1300}, 132, 150, 650, 8, 64000},
     {"mi325x", "AMD Instinct MI325X", kGfx942, 0x74a5, 0x00, 1, 8, 304, 256, 4900,
        {500, 2100}, {900, 1100, 1300, 1500}, 132, 150, 1000, 8, 64000},
+    {"mi350p", "AMD Instinct MI350P", kMi350p, 0x75a8, 0x00, 1, 4, 128, 144, 3150,
+       {500, 2200}, {1900, 2000}, 132, 120, 600, 1, 0},
     {"mi350x", "AMD Instinct MI350X", kGfx950, 0x75a0, 0x00, 1, 8, 256, 288, 6300,
        {500, 2200}, {1900, 2000}, 132, 230, 1000, 8, 76000},
     {"mi355x", "AMD Instinct MI355X", kGfx950, 0x75a3, 0x00, 1, 8, 256, 288, 6300,

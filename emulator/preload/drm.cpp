@@ -79,6 +79,7 @@ int answer_info(const NodeConfig& config, int gpu, const DrmInfoRequest& request
 int drm_ioctl(const NodeConfig& config, int gpu, unsigned number, void* argument) {
   constexpr unsigned kVersion = 0x00;
   constexpr unsigned kInfo = 0x45;
+  if (config.is_off_bus(gpu)) return ENODEV;
   if (number == kInfo) return answer_info(config, gpu, *static_cast<DrmInfoRequest*>(argument));
   if (number != kVersion) return EINVAL;
   auto& version = *static_cast<DrmVersion*>(argument);

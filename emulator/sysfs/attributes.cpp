@@ -189,6 +189,8 @@ void wait_for_firmware(const Node& node, int gpu) {
 
 template <class Action>
 int reach(const Node& node, AttributeId id, Action action) {
+  const bool outlasts_gpu = id.attribute().home == kRootPort || id.attribute().home == kProcess;
+  if (!outlasts_gpu && node.config().is_off_bus(id.gpu)) return ENODEV;
   if (id.attribute().source == kNowhere) return EINVAL;
   const bool asks_firmware = id.attribute().source == kFirmware;
   if (asks_firmware) wait_for_firmware(node, id.gpu);

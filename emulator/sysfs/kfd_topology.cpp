@@ -101,7 +101,7 @@ void write_memory_bank(const Folder& node, HeapType heap, uint64_t bytes, unsign
 }
 
 void write_host_node(const Folder& node, const NodeConfig& config) {
-  const std::vector<int> order = config.probe_order();
+  const std::vector<int> order = config.kfd_order();
   LinkWriter links(node, 0);
   for (size_t number = 1; number <= order.size(); ++number) {
     links.add_host_link(number, config.sku());
@@ -142,7 +142,7 @@ size_t write_caches(const Folder& node, const Sku& sku, uint64_t first_simd) {
 }
 
 LinkWriter write_gpu_links(const Folder& node, const NodeConfig& config, size_t position) {
-  const std::vector<int> order = config.probe_order();
+  const std::vector<int> order = config.kfd_order();
   const int gpu = order[position];
   LinkWriter links(node, position + 1);
   links.add_host_link(0, config.sku(), !config.fault(FaultKind::kNoPcieAtomics, gpu));
@@ -158,7 +158,7 @@ LinkWriter write_gpu_links(const Folder& node, const NodeConfig& config, size_t 
 }
 
 void write_gpu_node(const Folder& node, const NodeConfig& config, size_t position) {
-  const int gpu = config.probe_order()[position];
+  const int gpu = config.kfd_order()[position];
   const Sku& sku = config.sku();
   const Chip& chip = sku.chip;
   const LinkWriter links = write_gpu_links(node, config, position);
@@ -215,8 +215,10 @@ void write_gpu_node(const Folder& node, const NodeConfig& config, size_t positio
 }  // namespace
 
 void write_kfd_topology(const Folder& topology, const NodeConfig& config) {
-  const size_t gpus = config.probe_order().size();
-  topology.put("generation_id", gpus + 1);
+  const size_t gpus = config.kfd_order().size();
+  // It counts the nodes that were added, and those that were removed.
+  const size_t probed = config.probe_order().size();
+  topology.put("generation_id", 1 + probed + (probed - gpus));
   topology.put("system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0");
   write_host_node(topology / "nodes/0", config);
   for (size_t position = 0; position < gpus; ++position) {

@@ -45,9 +45,21 @@ class PathWriter {
     return device;
   }
 
+  // The card's own switch goes with the card.
+  void write_empty_slot() const {
+    if (!is_guest_) write_root_port({2.5, 0});
+  }
+
  private:
   Folder host_bridge(PciAddress child) const {
     return root_ / fmt::format("sys/devices/pci{:04x}:{:02x}", child.domain, child.bus);
+  }
+
+  Folder write_root_port(PcieLink link) const {
+    const PciAddress port = config_.root_port(gpu_);
+    Folder bridge = write_function(host_bridge(port), port, {kAmdVendor, 0x1483}, link);
+    bridge.put_attributes(Attribute::kRootPort, config_, gpu_);
+    return bridge;
   }
 
   // A root port and, unless the GPU is in the CPU's package, the two ports of the card's switch.
@@ -55,8 +67,7 @@ class PathWriter {
   Folder write_bridges() const {
     const PciAddress port = config_.root_port(gpu_);
     const PcieLink slot = config_.host_link(gpu_);
-    Folder bridge = write_function(host_bridge(port), port, {kAmdVendor, 0x1483}, slot);
-    bridge.put_attributes(Attribute::kRootPort, config_, gpu_);
+    Folder bridge = write_root_port(slot);
     if (config_.sku().shares_host_memory) return bridge;
     PciIdentity identity = upstream_port_of(config_.sku());
     PciAddress address{port.domain, port.bus + 1};
@@ -142,6 +153,10 @@ class PathWriter {
 
 Folder write_pci_path(const Folder& root, const NodeConfig& config, int gpu) {
   return PathWriter(root, config, gpu).write();
+}
+
+void write_empty_slot(const Folder& root, const NodeConfig& config, int gpu) {
+  PathWriter(root, config, gpu).write_empty_slot();
 }
 
 }  // namespace gpuqual::vnode

@@ -20,6 +20,10 @@ class TreeWriter {
     if (!config_.has(FaultKind::kNoDriver)) write_kfd();
     if (config_.has(FaultKind::kNoDevice)) return;
     for (const int gpu : config_.devices()) {
+      if (config_.is_off_bus(gpu)) {
+        write_empty_slot(root_, config_, gpu);
+        continue;
+      }
       const Folder device = write_pci_path(root_, config_, gpu);
       if (const std::optional<int> card = config_.card(gpu)) bind(device, gpu, *card);
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -96,6 +97,17 @@ void MonitorLink::collect_output() {
   }
 }
 
+// Its silence must not be taken for a driver's. Slurm suspends and resumes the processes of a job
+// one by one, hence the wait.
+void MonitorLink::give_up_if_suspended() {
+  if (!monitor_ || pending_.empty()) return;
+  if (!monitor_->is_stopped()) return suspension_.reset();
+  if (!suspension_) suspension_.emplace();
+  if (suspension_->elapsed() < 2s) return;
+  was_suspended_ = true;
+  for (auto& [id, request] : std::exchange(pending_, {})) request.on_line({{"error", kSuspended}});
+}
+
 void MonitorLink::receive(Seconds patience) {
   for (auto line = channel_->read_line(patience); line; line = channel_->read_line()) {
     const Json reply = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
@@ -105,7 +117,7 @@ void MonitorLink::receive(Seconds patience) {
     if (request) request.mapped().on_line(reply);
   }
   collect_output();
-  if (!channel_->ended()) return;
+  if (!channel_->ended()) return give_up_if_suspended();
   const std::string error = "gpuqual-monitor has ended" + last_words_;
   auto unanswered = std::exchange(pending_, {});
   if (restarts_left_ > 0) restart();
@@ -124,7 +136,8 @@ Json MonitorLink::await_value(std::optional<int> gpu, const MonitorRequest& requ
   Json reply;
   forward(gpu, request, [&reply](const Json& arrived) { reply = arrived; });
   const int64_t id = next_id_;
-  for (const auto began = Clock::now(); reply.is_null(); receive(patience - since(began))) {
+  for (const auto began = Clock::now(); reply.is_null();
+       receive(std::min<Seconds>(patience - since(began), 500ms))) {
     if (since(began) < patience) continue;
     pending_.erase(id);
     throw MonitorTimeout(fmt::format("the management library gave no answer to '{}' within {:g} s",

@@ -16,6 +16,8 @@ namespace gpuqual {
 // Sensors answer within milliseconds. The driver's own wait for the power firmware is 2 s.
 constexpr Seconds kMonitorPatience = 5s;
 
+constexpr const char* kSuspended = "gpuqual-monitor was stopped, by SIGSTOP or a debugger";
+
 // The monitor refused a request, or is gone.
 struct MonitorError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -74,6 +76,9 @@ class MonitorLink {
   // How one ended that was told to stop. That one is not replaced.
   const std::optional<Exit>& stopped() const { return stopped_; }
 
+  // Whether requests have been given up because someone had suspended the monitor.
+  bool was_suspended() const { return was_suspended_; }
+
   // Changes at a restart.
   LineStream& channel() { return *channel_; }
 
@@ -88,6 +93,7 @@ class MonitorLink {
   void start();
   void restart();
   void collect_output();
+  void give_up_if_suspended();
 
   std::unique_ptr<Child> monitor_;
   LineStream* channel_ = nullptr;
@@ -98,6 +104,8 @@ class MonitorLink {
   Inventory node_;
   int restarts_left_ = 0;
   std::optional<Exit> stopped_;
+  std::optional<WatchedTime> suspension_;
+  bool was_suspended_ = false;
   std::function<void(const std::string&)> on_restart_;
   // By GPU, what the monitor has been told that a new one would not know.
   std::set<int> quiet_;

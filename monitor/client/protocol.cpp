@@ -13,6 +13,7 @@ GPUQUAL_JSON_FIELDS(SetPower, wanted)
 }  // namespace request
 
 GPUQUAL_JSON_FIELDS(PowerChange, read_back, problem, refused)
+GPUQUAL_JSON_FIELDS(XgmiPorts, up, down)
 
 // In the order of MonitorRequest.
 constexpr std::array kRequestNames = {

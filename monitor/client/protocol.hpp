@@ -7,6 +7,7 @@
 #include "core/model/telemetry.hpp"
 #include "core/node/error_counters.hpp"
 #include "core/node/gpu_users.hpp"
+#include "core/node/metrics_table.hpp"
 #include "core/node/power/lease.hpp"
 #include "core/profiles/profile.hpp"
 
@@ -48,7 +49,7 @@ struct SetQuiet : WithoutReply {
 };
 struct ReadCounters : WithReply<ErrorCounts> {};
 struct ReadOwnerlessVram : WithReply<OwnerlessVram> {};
-struct CountXgmiLinks : WithReply<std::optional<int>> {};
+struct CountXgmiLinks : WithReply<std::optional<XgmiPorts>> {};
 struct ReadControls : WithReply<PowerControls> {};
 // Locks the package and saves its settings, which it gives.
 struct TakePower : WithReply<PowerControls> {};
@@ -80,6 +81,7 @@ struct RequestLine {
   MonitorRequest request;
 };
 
+GPUQUAL_DECLARE_JSON(XgmiPorts);
 GPUQUAL_DECLARE_JSON(PowerChange);
 GPUQUAL_DECLARE_JSON(RequestLine);
 

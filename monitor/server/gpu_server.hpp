@@ -46,11 +46,11 @@ class GpuServer {
   void post(RequestLine line) {
     const std::lock_guard lock(mutex_);
     // The supervisor has reported the hang by now, and each check need not wait to find it anew.
-    if (std::holds_alternative<request::ReadCounters>(line.request) && serving_since_ &&
-        since(*serving_since_) >= kMonitorPatience) {
-      return replies_.send(line.id, []() -> Json {
-        throw std::runtime_error("the counters are unknown: the GPU's driver does not answer");
-      });
+    const bool is_routine = std::holds_alternative<request::ReadCounters>(line.request) ||
+                            std::holds_alternative<request::ReadControls>(line.request);
+    if (is_routine && serving_since_ && since(*serving_since_) >= kMonitorPatience) {
+      return replies_.send(
+          line.id, []() -> Json { throw std::runtime_error("the GPU's driver does not answer"); });
     }
     requests_.push_back(std::move(line));
     posted_.notify_one();
@@ -60,9 +60,25 @@ class GpuServer {
 
  private:
   TextMap answer(request::ReadVersions) const { return sensors_.versions(); }
-  Sample answer(request::ReadSensors) const { return sensors_.sample(gpu_); }
+  // Where a cgroup hides a device's first partition, the next one speaks for the device.
+  Gpu sensed() const {
+    if (gpu_.partition == 0 || !is_first_listed(gpu_, node_.gpus)) return gpu_;
+    Gpu device = gpu_;
+    device.pci = gpu_.device_pci();
+    device.partition = 0;
+    return device;
+  }
+
+  Sample answer(request::ReadSensors) const {
+    Sample sample = sensors_.sample(sensed());
+    if (gpu_.partition > 0) {  // the clock is the first partition's
+      sample.sensors.erase(sensor::kEngineClock);
+      sample.sleep_state.reset();
+    }
+    return sample;
+  }
   Sample answer(request::WatchSensors) const {
-    return quiet_ ? Sensors::sample_quietly(gpu_) : sensors_.sample(gpu_);
+    return quiet_ ? Sensors::sample_quietly(gpu_) : answer(request::ReadSensors());
   }
 
   std::nullptr_t answer(request::SetQuiet set) {
@@ -79,11 +95,11 @@ class GpuServer {
   OwnerlessVram answer(request::ReadOwnerlessVram) const {
     return read_ownerless_vram(gpu_, node_.gpus);
   }
-  std::optional<int> answer(request::CountXgmiLinks) const {
-    return xgmi_links_up(read_metrics_table(gpu_));
+  std::optional<XgmiPorts> answer(request::CountXgmiLinks) const {
+    return xgmi_ports(read_metrics_table(gpu_));
   }
 
-  PowerControls answer(request::ReadControls) const { return sensors_.controls(gpu_); }
+  PowerControls answer(request::ReadControls) const { return sensors_.controls(sensed()); }
   PowerControls answer(request::TakePower) {
     if (!gpu_.is_amd()) throw std::invalid_argument("only AMD GPUs have their power controlled");
     answer(request::ReleasePower());

@@ -69,6 +69,8 @@ Sample Sensors::sample(const Gpu& gpu) const {
     record(sensor::kThermalThrottle, throttle->thermal);
     record(sensor::kPowerThrottle, throttle->power);
   }
+  const bool is_whole = clock && sample.sensor(sensor::kTemperature);
+  if (!is_whole && first(&SensorSource::reads_fail, gpu) == true) record(sensor::kReadFailure, 1);
   return sample;
 }
 

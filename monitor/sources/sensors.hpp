@@ -44,6 +44,8 @@ class SensorSource {
   virtual std::optional<Inventory> inventory(const Profiles& /*profiles*/) { return {}; }
   virtual Reading read(const Gpu& gpu, Quantity quantity) = 0;
   virtual std::optional<Throttle> throttle(const Gpu& /*gpu*/) { return {}; }
+  // Whether the GPU has a sensor of its temperature or its clock that keeps failing.
+  virtual std::optional<bool> reads_fail(const Gpu& /*gpu*/) { return {}; }
   // Those that the GPU itself keeps, such as umc.correctable.
   virtual std::optional<ErrorCounts> counters(const Gpu& /*gpu*/) { return {}; }
   virtual std::optional<PowerControls> controls(const Gpu& /*gpu*/) { return {}; }

@@ -33,8 +33,9 @@ Json json_of(const Outlier& outlier) {
     json["value"] = gap->value;
     json["reference"] = gap->reference;
     json["among"] = gap->among > 0 ? Json(gap->among) : Json();
-    json["behind_percent"] = 100 * gap->lag();
-    json["margin_percent"] = 100 * gap->margin;
+    const bool is_count = outlier.kind == Deviation::kGrown;
+    json["behind_percent"] = is_count ? Json() : Json(100 * gap->lag());
+    json["margin_percent"] = is_count ? Json() : Json(100 * gap->margin);
   } else {
     json["status"] = outlier.status;
     json["status_before"] = outlier.status_before;
@@ -64,7 +65,14 @@ Json json_of(const SettingChange& change) {
   return {{"setting", change.setting},
           {"before", change.before},
           {"after", change.after},
-          {"gpus", change.gpus}};
+          {"gpus", change.gpus},
+          {"hosts", change.hosts}};
+}
+
+Json json_of(const RunPair& pair) {
+  return {{"host", pair.after->start.host},
+          {"before", pair.before->folder.string()},
+          {"after", pair.after->folder.string()}};
 }
 
 Json json_of(const Distribution& figure) {
@@ -113,6 +121,7 @@ void write_comparison_json(const RunComparison& comparison, std::ostream& out) {
   write_json_list("changes", comparison.changes, out);
   write_json_list("improvements", comparison.improvements, out);
   write_json_list("figures", comparison.distributions, out);
+  write_json_list("pairs", comparison.pairs, out);
   write_json_list("runs", comparison.runs, out);
   out << "\n}\n";
 }

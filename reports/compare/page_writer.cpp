@@ -131,6 +131,17 @@ Html distributions_section(const std::vector<Distribution>& figures) {
 }
 
 Html runs_section(const RunComparison& comparison) {
+  if (comparison.is_by_host()) {
+    const auto cells = [](const RunDigest& run) -> Html {
+      return {cell(run_name(run)), cell(clipped_prose(run.start.started)),
+              cell(mark(look_of(run.verdict), to_string(run.verdict)))};
+    };
+    return listing("runs", "The runs",
+                   {"Before", "Started", "Verdict", "After", "Started", "Verdict"},
+                   comparison.pairs, [&](const RunPair& pair) {
+                     return row({cells(*pair.before), cells(*pair.after)});
+                   });
+  }
   if (!comparison.is_fleet) {
     Html rows;
     for (const RunDigest& run : comparison.runs) {
@@ -165,7 +176,8 @@ Html comparison_content(const RunComparison& comparison) {
   page += listing(
       "suspects", is_fleet ? "Nodes to look at" : "Worse", {"Run", "Part", "What", "Detail"},
       suspects_of(comparison), [&](const SuspectRun& suspect) {
-        return suspect_rows(suspect, is_fleet ? kMostRowsOfFleetNode : kMostComparisonRows);
+        const bool has_many_nodes = is_fleet || comparison.is_by_host();
+        return suspect_rows(suspect, has_many_nodes ? kMostRowsOfFleetNode : kMostComparisonRows);
       });
   page += listing(
       "odd", "Odd firmware, versions and settings", {"Setting", "Where"}, comparison.odd_settings,
@@ -178,8 +190,13 @@ Html comparison_content(const RunComparison& comparison) {
                     return row({cell(run_name(*better.where.run)), deviation_cells(better)});
                   });
   Html notes;
-  for (const std::string& note : comparison.notes) notes += tag("li", clipped_prose(note));
-  if (!notes.empty()) page += section("notes", "Notes", tag("ul", notes));
+  for (size_t i = 0; i < std::min(comparison.notes.size(), kMostComparisonRows); ++i) {
+    notes += tag("li", clipped_prose(comparison.notes[i]));
+  }
+  if (!notes.empty()) {
+    page += section("notes", "Notes",
+                    {tag("ul", notes), left_off(comparison.notes.size(), kMostComparisonRows)});
+  }
   return {page, runs_section(comparison), distributions_section(comparison.distributions)};
 }
 

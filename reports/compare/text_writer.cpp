@@ -45,6 +45,10 @@ void write_comparison_text(const RunComparison& comparison, std::ostream& out) {
   const bool is_fleet = comparison.is_fleet;
   if (is_fleet) {
     text.line(0, "A fleet of " + counted(comparison.runs.size(), "run"));
+  } else if (comparison.is_by_host()) {
+    text.line(0, fmt::format("Before and after, host by host: {}, and then {}",
+                             counted(comparison.earlier_runs, "run"),
+                             comparison.runs.size() - comparison.earlier_runs));
   } else {
     for (const RunDigest& run : comparison.runs) {
       text.line(0,
@@ -55,7 +59,8 @@ void write_comparison_text(const RunComparison& comparison, std::ostream& out) {
   text.section("Changed", comparison.changes, kMostEntries,
                [&](const SettingChange& change) { text.line(1, describe(change)); });
 
-  const size_t most_lines = is_fleet ? kMostLinesOfFleetNode : kMostEntries;
+  const bool has_many_nodes = is_fleet || comparison.is_by_host();
+  const size_t most_lines = has_many_nodes ? kMostLinesOfFleetNode : kMostEntries;
   const auto write_suspect = [&](const SuspectRun& suspect) {
     text.line(1, describe(RunPart{suspect.run}));
     text.items(2, suspect.problems, most_lines, [&](const NodeProblem* problem) {
@@ -73,12 +78,12 @@ void write_comparison_text(const RunComparison& comparison, std::ostream& out) {
                  text.line(1, describe(odd));
                  text.line(2, some_of(odd.where));
                });
-  text.section(is_fleet ? "Ahead of their like" : "Better", comparison.improvements, most_lines,
-               [&](const Outlier& better) {
-                 text.line(1,
-                           (is_fleet ? describe(better.where) : describe_within_run(better.where)) +
-                               ": " + describe(better));
-               });
+  text.section(
+      is_fleet ? "Ahead of their like" : "Better", comparison.improvements, most_lines,
+      [&](const Outlier& better) {
+        text.line(1, (has_many_nodes ? describe(better.where) : describe_within_run(better.where)) +
+                         ": " + describe(better));
+      });
   text.section("Notes", comparison.notes, kMostEntries,
                [&](const std::string& note) { text.line(1, note); });
   out << '\n';

@@ -7,6 +7,7 @@
 #include "core/judge/run.hpp"
 #include "runner/command_line/command.hpp"
 #include "runner/command_line/standard_streams.hpp"
+#include "runner/command_line/unknown_words.hpp"
 
 namespace gpuqual::cli {
 namespace {
@@ -25,6 +26,7 @@ int execute(const Words& words) {
   app.require_subcommand(0, 1);
   app.footer(kHelpFooter);
   const Actions actions = declare_commands(app, words);
+  if (!words.empty()) require_known_command(words.front());
   const bool wants_help = words.size() == 2 && (words[1] == "--help" || words[1] == "-h");
   auto end = words.end();
   for (const Command& command : commands()) {
@@ -35,6 +37,9 @@ int execute(const Words& words) {
   }
   try {
     app.parse(std::vector(std::make_reverse_iterator(end), words.rend()));
+  } catch (const CLI::ExtrasError&) {
+    app.exit(CLI::ExtrasError(describe_unexpected(app), CLI::ExitCodes::ExtrasError));
+    return kExitBadInput;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitBadInput;
   }

@@ -1,6 +1,7 @@
 #include "runner/command_line/run_parser.hpp"
 
 #include "core/base/text.hpp"
+#include "runner/command_line/unknown_words.hpp"
 #include "runner/command_line/virtual_options.hpp"
 #include "runner/supervisor/setup.hpp"
 
@@ -48,6 +49,8 @@ PassedOptions parse_passed_options(const Words& options) {
   const VirtualOptions node(parser, options);
   try {
     parser.parse(Words(options.rbegin(), options.rend()));
+  } catch (const CLI::ExtrasError&) {
+    throw std::invalid_argument("in the options after --: " + describe_unexpected(parser));
   } catch (const CLI::ParseError& error) {
     throw std::invalid_argument(std::string("in the options after --: ") + error.what());
   }

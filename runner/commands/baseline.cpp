@@ -43,7 +43,8 @@ void require_usable(const Derivation& derivation, const TextFile& file) {
   Baseline::parse(file);
 }
 
-std::string summary_of(const Derivation& derivation, const RunFolders& folders) {
+std::string summary_of(const Derivation& derivation, const RunFolders& folders,
+                       const std::vector<std::string>& copies) {
   constexpr size_t kMostStragglers = 20;
   std::string text;
   for (const KindLimits& kind : derivation.kinds) {
@@ -65,6 +66,7 @@ std::string summary_of(const Derivation& derivation, const RunFolders& folders) 
     const std::vector<std::string> names(folders.without_run.begin(), folders.without_run.end());
     text += fmt::format("No run was found in {}.\n", join_at_most(names, 4));
   }
+  if (!copies.empty()) text += fmt::format("Counted once: {}.\n", join_at_most(copies, 4));
   return text;
 }
 
@@ -73,7 +75,8 @@ int make_baseline(const std::vector<std::filesystem::path>& places,
   if (out.empty()) throw std::invalid_argument("--out: the file's name is empty");
   require_replaceable(out);
   const RunFolders folders = find_runs(places);
-  const std::vector<RunDigest> runs = read_digests(folders.runs);
+  const DistinctRuns found = read_distinct_runs(folders);
+  const std::vector<RunDigest>& runs = found.runs;
   require_good(runs);
   const Derivation derivation = derive_limits(runs);
   const TextFile file{out, baseline_text(derivation, runs)};
@@ -86,7 +89,7 @@ int make_baseline(const std::vector<std::filesystem::path>& places,
   }
   fmt::print("{}",
              printable(fmt::format("Wrote {} from {}.\n{}", file.path, counted(runs.size(), "run"),
-                                   summary_of(derivation, folders))));
+                                   summary_of(derivation, folders, found.copies))));
   return 0;
 }
 

@@ -3,12 +3,15 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/power_settings.hpp"
 #include "core/node/facts.hpp"
 #include "core/profiles/architecture.hpp"
 #include "monitor/client/monitor_link.hpp"
+#include "monitor/client/power_reading.hpp"
 #include "reports/formats.hpp"
 #include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
+#include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/virtual_node.hpp"
 
 namespace gpuqual::cli {
@@ -52,13 +55,15 @@ std::string gpu_text(const Gpu& gpu, const Inventory& node, const Facts& facts,
   if (!is_first_listed(gpu, node.gpus)) return text;
   add("XNACK", why_no_xnack(gpu, node).value_or("on or off, for each process"));
   add("firmware", pairs_text(gpu.firmware));
+  if (const std::string power = power_settings_text(gpu); !power.empty()) add("settings", power);
   add("sensors", sensors_text(reading));
   return text;
 }
 
 int show_node(const Site& site, bool json) {
   MonitorLink monitor;
-  const Inventory node = monitor.inventory(site.profiles());
+  Inventory node = inventory_with_memory(monitor, site);
+  read_power_settings(node.gpus, monitor);
   const auto virtual_node = current_virtual_node();
   Json report = node;
   report["virtual"] = virtual_node.has_value();

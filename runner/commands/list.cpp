@@ -28,7 +28,7 @@ struct LevelTotal {
 std::vector<LevelTotal> level_totals(const BuildDescription& build, Level highest) {
   std::vector<LevelTotal> totals;
   for (const Level level : {Level::kHealth, Level::kQuick, Level::kStandard}) {
-    const std::vector<CheckSpec> checks = select_checks(build.checks, level, "").checks;
+    const std::vector<CheckSpec> checks = select_checks(build.checks, level, "");
     if (level > highest || checks.empty()) continue;
     totals.push_back({level, checks.size(), expected_run_seconds(checks, build.gpu_targets.at(0))});
   }
@@ -42,7 +42,10 @@ std::string time_text(double seconds) {
 }
 
 void print_json(BuildDescription build, const std::vector<LevelTotal>& totals) {
-  for (CheckSpec& check : build.checks) check.seconds = check.expected_seconds();
+  for (CheckSpec& check : build.checks) {
+    check.seconds = check.expected_seconds();
+    check.units = check.units_by_figure();
+  }
   Json list = build;
   for (Json& check : list["checks"]) check["finding"] = Json(check["finding"]["name"]);
   list["levels"] = Json::array();

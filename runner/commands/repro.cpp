@@ -21,7 +21,7 @@ void describe_for_repro(CLI::App& command) {
 
 Action declare_repro(CLI::App& command, const Words& words) {
   const auto request = std::make_shared<repro::HuntRequest>();
-  add_value(command, "--from", "DIR", "Repeat the failures of this run",
+  add_value(command, "--from", "DIR", "Repeat the failures of this run, or this trial of a command",
             [request](Text text) { request->from = parse_folder(text); });
   add_run_options(command, words, request->run);
   describe_for_repro(command);
@@ -39,6 +39,7 @@ Action declare_repro(CLI::App& command, const Words& words) {
       if (const auto recorded = repro::recorded_virtual_node(*request->from))
         node->enter(*recorded);
     }
+    request->adopt_recorded_command();
     request->validate();
     const RunStarted earlier = request->from ? read_run(*request->from).start : RunStarted();
     request->site = read_site(request->run, Site::parse(earlier.config, earlier.baseline));

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
 #include <iostream>
 
@@ -11,11 +12,12 @@
 #include "core/base/text.hpp"
 #include "core/judge/site/site.hpp"
 #include "core/judge/site/site_findings.hpp"
-#include "core/profiles/profile.hpp"
+#include "monitor/client/power_reading.hpp"
 #include "reports/formats.hpp"
 #include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
 #include "runner/supervisor/interrupt.hpp"
+#include "runner/supervisor/inventory_findings.hpp"
 #include "runner/supervisor/power_restore.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/supervisor.hpp"
@@ -40,27 +42,6 @@ void require_code(const std::vector<Gpu>& gpus, const std::vector<CheckSpec>& ch
   if (std::ranges::all_of(checks, std::mem_fn(&CheckSpec::is_passive))) return;
   for (const Gpu& gpu : gpus) {
     if (const auto reason = why_no_code(gpu, build.gpu_targets)) throw std::runtime_error(*reason);
-  }
-}
-
-void judge_node(const Inventory& node, const RunOptions& options, const Site& site,
-                Recorder& recorder) {
-  if (node.why_no_gpus) recorder.report(kind::kNoGpu, std::nullopt, *node.why_no_gpus);
-  if (node.driver_is_silent) {
-    recorder.report(kind::kSmiHang, std::nullopt, *node.why_no_gpus);
-  }
-  const std::vector<std::string>& named = options.checks.gpus;
-  const auto is_lost = [&](const std::string& name) { return node.is_lost(name); };
-  // Whatever the filter, since the checks that it selects should have run on these too.
-  if (named.empty() || std::ranges::any_of(named, is_lost)) {
-    for (const AbsentGpu& gpu : node.absent) {
-      if (!gpu.withheld || named.empty())
-        recorder.report(gpu.finding_kind(), gpu.pci, gpu.describe());
-    }
-  }
-  if (!options.expect) return;
-  if (const auto mismatch = NodeName::parse(*options.expect, site.profiles()).mismatch(node.gpus)) {
-    recorder.report(kind::kUnexpectedNode, std::nullopt, *mismatch);
   }
 }
 
@@ -100,36 +81,37 @@ int qualify_node(const RunOptions& options, const Site& site) {
   MonitorLink monitor;
   const BuildDescription build = describe_build();
   site.require_known_figures(build.checks);
-  const Inventory node = inventory_or_reason(monitor, site);
-  const std::vector<Gpu> gpus = choose_gpus(node, options.checks.gpus);
-  const Selection selection =
-      select_checks(build.checks, options.effective_level(), options.filter);
-  if (current_virtual_node()) require_code(gpus, selection.checks, build);
+  const std::vector<CheckSpec> checks =
+      require_checks(build.checks, options.effective_level(), options.filter);
+  Inventory node = inventory_or_reason(monitor, site);
+  std::vector<Gpu> gpus = choose_gpus(node, options.checks.gpus);
+  if (current_virtual_node()) require_code(gpus, checks, build);
 
   Recorder recorder(options.out ? *options.out : make_temporary_folder(),
                     Console(std::cout, terminal_on_stdout()));
   recorder.record(describe_start(options, site));
+  const std::vector<Finding> restored = restore_earlier_runs();
+  read_power_settings(node.gpus, monitor);
+  for (Gpu& gpu : gpus) gpu = node.find(gpu.pci);
   recorder.record(describe_node(node));
   recorder.record(VersionsSeen{node.versions});
-  restore_earlier_runs(recorder);
-  judge_node(node, options, site, recorder);
+  for (const Finding& finding : restored) recorder.record(finding);
+  judge_presence(node, gpus, options, site, recorder);
+  warn_of_power_settings(gpus, checks, site, recorder);
   for (const Finding& finding : site_findings(site, gpus)) recorder.record(finding);
-  if (!selection.unmatched_patterns.empty()) {
-    const auto says_so = [](const std::string& pattern) {
-      return "'" + pattern + "' selects no check";
-    };
-    recorder.report(kind::kUnmatchedFilter, std::nullopt,
-                    join(texts_of(selection.unmatched_patterns, says_so), "; "));
-  }
-  if (const std::vector<Phase> plan = make_plan(selection.checks, gpus, options.modes());
-      !plan.empty()) {
-    RunContext context{options, site, node, gpus, monitor, recorder};
+
+  if (const std::vector<Phase> plan = make_plan(checks, gpus, options.modes()); !plan.empty()) {
+    const bool covers_quick = std::ranges::all_of(build.checks, [&](const CheckSpec& check) {
+      return check.level > Level::kQuick || check.is_passive() ||
+             std::ranges::count(checks, check.name, &CheckSpec::name) > 0;
+    });
+    RunContext context{options, site, node, gpus, monitor, recorder, covers_quick};
     supervise(plan, context);
   }
   // From here on a signal is too late to cut the run short, however long its journal is.
   const std::optional<std::string> cut_short = interruption();
   recorder.recall_results();
-  for (const Finding& finding : unused_limits(site, recorder.run(), selection.checks)) {
+  for (const Finding& finding : unused_limits(site, recorder.run(), checks)) {
     recorder.record(finding);
   }
   recorder.record(RunFinished{cut_short ? cut_short : recorder.journal_error()});

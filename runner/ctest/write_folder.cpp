@@ -77,7 +77,7 @@ std::vector<Gpu> gpus_to_test(const Inventory& node, const Arguments& names) {
     const auto names_it = [&](const std::string& name) {
       return name == std::to_string(gpu.index) || lower_case(name) == gpu.pci;
     };
-    if (!gpu.withheld && (names.empty() || std::ranges::any_of(names, names_it))) {
+    if (!gpu.withheld && gpu.address() && (names.empty() || std::ranges::any_of(names, names_it))) {
       gpus.push_back({.index = gpu.index, .pci = gpu.pci, .package = gpu.pci});
     }
   }

@@ -89,7 +89,7 @@ bool is_fatal(const Finding& finding) { return finding.severity == Severity::kFa
 void compare_with_gres(const RunDigest& run, const Node& node, NodeOutcome& outcome) {
   const size_t seen = run.node.gpus.size();
   const auto withheld = std::ranges::find(run.findings, kind::kGpuWithheld.name, &Finding::kind);
-  const bool too_few = !run.is_virtual() && static_cast<int>(seen) < node.gpus;
+  const bool too_few = static_cast<int>(seen) < node.gpus;
   if (withheld == run.findings.end() && !too_few) return;
   outcome.reason =
       too_few ? fmt::format("Slurm counts {}, and the run saw {}", counted(node.gpus, "GPU"), seen)

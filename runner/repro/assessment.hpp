@@ -58,6 +58,9 @@ struct Assessment {
 // None while nothing has failed.
 std::optional<Assessment> assess(const std::vector<Subject>& subjects, const Trials& trials);
 
+// What the search tries of a subject while nothing has failed.
+std::vector<Conditions> planned_conditions(const Subject& subject);
+
 // The trial to run next. None when there is nothing more to learn, or nothing can run.
 std::optional<Conditions> next_trial(const std::vector<Subject>& subjects, const Trials& trials);
 

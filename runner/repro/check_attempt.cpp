@@ -1,5 +1,7 @@
 // One trial of a check.
 
+#include <fmt/core.h>
+
 #include <csignal>
 #include <iostream>
 
@@ -39,13 +41,27 @@ std::string follow_run(Child& run, const Attempt& attempt) {
 }
 
 // The worst result, where a skip on one GPU does not hide a pass on another.
-Result outcome_of(const Run& run) {
+Result outcome_of(const Run& run, const Conditions& conditions) {
   const auto rank = [](const Result& result) {
     return result.status == Status::kSkip ? -1 : static_cast<int>(result.status);
   };
-  if (run.results.empty()) return {{}, Status::kBlocked, run.verdict_reason()};
-  return *std::ranges::max_element(
-      run.results, [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
+  const auto is_rival = [&](const Result& result) {
+    const Rivals& rivals = conditions.rivals;
+    return (rivals.siblings && conditions.gpu && result.gpu && result.gpu != conditions.gpu) ||
+           (rivals.xnack_off && conditions.xnack == Xnack::kOn && result.xnack == Xnack::kOff);
+  };
+  std::optional<Result> worst;
+  for (Result result : run.results) {
+    if (is_rival(result)) {
+      if (!result.measurements.empty() || result.status < Status::kBlocked) continue;
+      // With nothing to lag behind, a pass would not be earned.
+      result.message =
+          fmt::format("{} gave no figure to compare with: {}", place_of(result), result.message);
+      result.status = Status::kBlocked;
+    }
+    if (!worst || rank(result) > rank(*worst)) worst = result;
+  }
+  return worst.value_or(Result{{}, Status::kBlocked, run.verdict_reason()});
 }
 
 // A trial reads a copy of the text that the hunt has: the file may have changed, or been a pipe.
@@ -60,8 +76,10 @@ std::optional<std::string> copy_for_trial(const std::optional<TextFile>& file,
 }  // namespace
 
 RunOptions options_for(const Conditions& conditions, const RunOptions& of_hunt) {
-  RunOptions options = options_to_repeat(
-      of_hunt, {conditions.check, conditions.gpu, conditions.xnack}, conditions.seed);
+  Case with_rivals{conditions.check, conditions.gpu, conditions.xnack};
+  if (conditions.rivals.siblings) with_rivals.gpu.reset();
+  if (conditions.rivals.xnack_off && conditions.xnack == Xnack::kOn) with_rivals.xnack.reset();
+  RunOptions options = options_to_repeat(of_hunt, with_rivals, conditions.seed);
   options.checks.idle_seconds = conditions.idle.count();
   return options;
 }
@@ -82,7 +100,7 @@ Trial attempt_check(const Attempt& attempt, const RunOptions& options, const Sit
   const std::optional<Exit> exit = child.wait();
   if (exit && exit->code == kExitBadInput) throw HuntOver("a trial cannot start: " + last_line);
 
-  const Result result = outcome_of(read_run(attempt.folder));
+  const Result result = outcome_of(read_run(attempt.folder), attempt.conditions);
   return {.conditions = attempt.conditions,
           .status = result.status,
           .message = result.message,

@@ -5,17 +5,22 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/model/option_table.hpp"
 #include "reports/formats.hpp"
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/attempt.hpp"
 #include "runner/repro/hunt.hpp"
+#include "runner/repro/untried.hpp"
 
 namespace gpuqual::repro {
 namespace {
 
 Tally overall(const Trials& trials) {
   return tally(trials, [](const Conditions&) { return true; });
+}
+
+// Whether finding no failure is an answer.
+bool is_exhaustive(const Hunt& hunt) {
+  return !hunt.unfinished && untried_conditions(hunt.subjects, hunt.trials).empty();
 }
 
 std::string counts(const Tally& tally) {
@@ -42,6 +47,21 @@ std::string headline(const Assessment& assessment, const Trials& trials) {
     text += (factor == Factor::kGpu ? " on " : value.starts_with("after") ? " " : " with ") + value;
   }
   return fmt::format("{}; {} otherwise", text, counts(assessment.otherwise(trials)));
+}
+
+// The hunt cannot take away the idle time that a command has by itself.
+std::string idle_inside_caveat(const Assessment& assessment, const Trials& trials) {
+  // A hung GPU can look idle too, so a hang speaks only where no trial has ended by itself.
+  std::optional<std::pair<bool, Seconds>> longest;
+  for (const Trial& trial : trials) {
+    if (!trial.idle_inside) continue;
+    const std::pair own(trial.status != Status::kHang, *trial.idle_inside);
+    if (!longest || own > *longest) longest = own;
+  }
+  if (assessment.smallest.idle > 0s || !longest || longest->second < kNotableIdle) return "";
+  return fmt::format(
+      "\nIdle time is not ruled out: inside the command, the GPU was idle for up to {:.1f} s",
+      longest->second.count());
 }
 
 std::string claim(const Assessment& assessment, const Trials& trials) {
@@ -109,39 +129,6 @@ std::string contrast_table(const Assessment& assessment, const Trials& trials) {
   return table;
 }
 
-std::string with_environment(const Environment& environment,
-                             const std::vector<std::string>& command) {
-  std::vector<std::string> words;
-  if (!environment.empty()) words.emplace_back("env");
-  for (const auto& [name, value] : environment) {
-    if (!value) words.insert(words.end(), {"-u", name});
-  }
-  for (const auto& [name, value] : environment) {
-    if (value) words.push_back(name + "=" + *value);
-  }
-  words.insert(words.end(), command.begin(), command.end());
-  return shell_command(words);
-}
-
-// A line for a POSIX shell that runs one trial under these conditions.
-std::string reproducing_command(const Conditions& conditions, const Hunt& hunt) {
-  const HuntRequest& request = hunt.request;
-  if (!conditions.check.empty()) {
-    std::vector<std::string> words = run_arguments(options_for(conditions, request.run));
-    words.insert(words.begin(), "gpuqual");
-
-    return with_environment(runtime_settings(conditions), with_virtual_option(words));
-  }
-  std::string line = with_environment(command_environment(conditions, hunt), request.command);
-  if (conditions.idle > 0s) line = fmt::format("sleep {} && {}", conditions.idle.count(), line);
-  const std::optional<VirtualNode> node = current_virtual_node();
-  if (!node) return line;
-  std::vector<std::string> words = {"gpuqual", "virtual", node->name};
-  words.insert(words.end(), node->arguments.begin(), node->arguments.end());
-  words.insert(words.end(), {"--", "sh", "-c", line});
-  return shell_command(words);
-}
-
 // Without a GPU's name, if it has also failed without one and the GPU does not matter.
 Conditions shortest_to_type(const Assessment& assessment, const Trials& trials) {
   Conditions any_gpu = assessment.smallest;
@@ -160,18 +147,41 @@ std::string reproduced_text(const Assessment& assessment, const Hunt& hunt) {
   return fmt::format("Reproduced: {} in {}: {}\n{}\n{}\n\n{}\nTo reproduce it:\n  {}\n",
                      to_string(example.status), check.empty() ? "the command" : check,
                      first_line(example.message), headline(assessment, trials),
-                     claim(assessment, trials), contrast_table(assessment, trials),
+                     claim(assessment, trials) + idle_inside_caveat(assessment, trials),
+                     contrast_table(assessment, trials),
                      reproducing_command(shortest_to_type(assessment, trials), hunt));
 }
 
-std::string not_reproduced_text(const Trials& trials) {
+std::string open_questions(const Hunt& hunt) {
+  constexpr size_t kMostNamed = 12;
+  std::string text;
+  if (const std::optional<Trial>& trial = hunt.unfinished) {
+    text += fmt::format("  Trial {} ({}) never ended: {}\n", hunt.trials.size() + 1,
+                        describe_with_check(trial->conditions), trial->message);
+  }
+  const std::vector<std::string> untried = name_untried(hunt.subjects, hunt.trials);
+  for (size_t i = 0; i < std::min(untried.size(), kMostNamed); ++i) {
+    text += fmt::format("  {} was never tried\n", untried[i]);
+  }
+  if (untried.size() > kMostNamed) {
+    text += fmt::format("  and {} more; repro.json has all\n", untried.size() - kMostNamed);
+  }
+  return text;
+}
+
+std::string not_reproduced_text(const Hunt& hunt) {
+  const Trials& trials = hunt.trials;
   const Tally all = overall(trials);
-  if (all.trials == 0) return "No trial could run to its end.\n";
+  if (all.trials == 0) return "No answer: no trial could run to its end.\n" + open_questions(hunt);
   std::string text =
-      fmt::format("Not reproduced: {} failed. A rarer failure is not ruled out.\n\n", counts(all));
+      is_exhaustive(hunt)
+          ? fmt::format("Not reproduced: {} failed. A rarer failure is not ruled out.\n\n",
+                        counts(all))
+          : fmt::format("No answer: {} failed, but not everything was tried to its end.\n{}\n",
+                        counts(all), open_questions(hunt));
   for (const Conditions& tried : conditions_tried(trials)) {
     const Tally own = tally(trials, tried);
-    if (own.trials > 0) text += table_row(own, trimmed(tried.check + " " + describe(tried)));
+    if (own.trials > 0) text += table_row(own, describe_with_check(tried));
   }
   return text;
 }
@@ -206,7 +216,18 @@ Json conditions_json(const Conditions& conditions) {
           {"xnack", conditions.xnack},
           {"idle_seconds", conditions.idle.count()},
           {"sdma_off", conditions.sdma_off},
-          {"serialized", conditions.serialized}};
+          {"serialized", conditions.serialized},
+          {"with_siblings", conditions.rivals.siblings},
+          {"with_xnack_off", conditions.rivals.xnack_off}};
+}
+
+Json trial_json(const Trial& trial) {
+  return {{"conditions", conditions_json(trial.conditions)},
+          {"status", trial.status},
+          {"message", trial.message},
+          {"seconds", trial.took.count()},
+          {"idle_inside_seconds", trial.idle_inside ? Json(trial.idle_inside->count()) : Json()},
+          {"folder", trial.folder}};
 }
 
 Json assessment_json(const Assessment& assessment, const Hunt& hunt) {
@@ -233,13 +254,13 @@ Json assessment_json(const Assessment& assessment, const Hunt& hunt) {
 int exit_code(const Hunt& hunt) {
   const Tally all = overall(hunt.trials);
   if (all.trials == 0) return exit_code(Verdict::kInconclusive);
-  return exit_code(all.failures > 0 || hunt.lost_gpu ? Verdict::kFail : Verdict::kPass);
+  if (all.failures > 0 || hunt.lost_gpu) return exit_code(Verdict::kFail);
+  return exit_code(is_exhaustive(hunt) ? Verdict::kPass : Verdict::kInconclusive);
 }
 
 std::string conclusion_text(const Hunt& hunt) {
   const std::optional<Assessment> assessment = assess(hunt.subjects, hunt.trials);
-  std::string text =
-      assessment ? reproduced_text(*assessment, hunt) : not_reproduced_text(hunt.trials);
+  std::string text = assessment ? reproduced_text(*assessment, hunt) : not_reproduced_text(hunt);
   std::string remarks;
   for (const std::string& note : all_notes(hunt)) remarks += fmt::format("Note: {}\n", note);
   if (hunt.cut_short) remarks += fmt::format("Stopped early: {}\n", *hunt.cut_short);
@@ -250,14 +271,7 @@ std::string conclusion_text(const Hunt& hunt) {
 std::string conclusion_json(const Hunt& hunt) {
   const std::optional<Assessment> assessment = assess(hunt.subjects, hunt.trials);
   const std::optional<VirtualNode> node = current_virtual_node();
-  Json trials = Json::array();
-  for (const Trial& trial : hunt.trials) {
-    trials.push_back({{"conditions", conditions_json(trial.conditions)},
-                      {"status", trial.status},
-                      {"message", trial.message},
-                      {"seconds", trial.took.count()},
-                      {"folder", trial.folder}});
-  }
+  const auto untried = untried_conditions(hunt.subjects, hunt.trials);
   return dump({{"schema", kSchema},
                {"command", hunt.request.run.command},
                {"virtual", node.has_value()},
@@ -266,7 +280,9 @@ std::string conclusion_json(const Hunt& hunt) {
                {"failure", assessment ? assessment_json(*assessment, hunt) : Json()},
                {"cut_short", hunt.cut_short},
                {"notes", all_notes(hunt)},
-               {"trials", trials}},
+               {"never_tried", list_of<Json>(untried, conditions_json)},
+               {"never_ended", hunt.unfinished ? trial_json(*hunt.unfinished) : Json()},
+               {"trials", list_of<Json>(hunt.trials, trial_json)}},
               2) +
          '\n';
 }

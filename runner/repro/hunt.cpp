@@ -101,6 +101,13 @@ Subject command_subject(Hunt& hunt) {
     refuse_if_given("--gpus");
     subject.gpus = {std::nullopt};
   }
+  if (const std::optional<Conditions>& recorded = hunt.request.recorded) {
+    put_first(subject.gpus, recorded->gpu);
+    put_first(subject.modes, recorded->xnack);
+    put_first(subject.gaps, recorded->idle);
+    subject.sdma_off_is_likeliest = recorded->sdma_off && subject.varies_sdma;
+    subject.serialized_is_likeliest = recorded->serialized && subject.varies_serialization;
+  }
   return subject;
 }
 
@@ -133,6 +140,48 @@ std::vector<Result> leads_in(const Run& run) {
     }
   }
   return leads;
+}
+
+// Whether a result may have failed by its rank alone: no limit of its own explains it.
+bool failed_by_lagging(const Result& lead, const Run& run) {
+  const auto is_beyond_limit = [](const Measurement& figure) {
+    return (figure.floor && figure.value < *figure.floor) ||
+           (figure.ceiling && figure.value > *figure.ceiling);
+  };
+  const auto fails_ranked = [](const Measurement& figure) {
+    return figure.ranking && is_failure(figure.status);
+  };
+  const auto calls_it_slow = [&](const Finding& finding) {
+    return finding.category == Category::kSpeed && finding.source == static_cast<const Case&>(lead);
+  };
+  return lead.status == Status::kFail && std::ranges::none_of(lead.measurements, is_beyond_limit) &&
+         (std::ranges::any_of(lead.measurements, fails_ranked) ||
+          std::ranges::any_of(run.findings, calls_it_slow));
+}
+
+Rivals rivals_of(const Result& lead, const Run& run) {
+  Rivals rivals;
+  if (!failed_by_lagging(lead, run)) return rivals;
+  for (const Result& other : run.results) {
+    if (other.check != lead.check) continue;
+    if (lead.gpu && other.gpu != lead.gpu && other.xnack == lead.xnack &&
+        std::ranges::any_of(other.measurements, &Measurement::is_alike_on_siblings)) {
+      rivals.siblings = true;
+    }
+    // To be behind XNACK off is a warning, and so fails only under --strict.
+    if (run.start.strict && other.gpu == lead.gpu && lead.xnack == Xnack::kOn &&
+        other.xnack == Xnack::kOff) {
+      rivals.xnack_off = true;
+    }
+  }
+  return rivals;
+}
+
+void require_siblings(const Result& lead, const Hunt& hunt) {
+  if (hunt.gpus.size() > 1) return;
+  throw std::invalid_argument(fmt::format(
+      "{} was behind its siblings on {}, which cannot be repeated on one GPU{}", lead.check,
+      place_of(lead), hunt.node.gpus.size() > 1 ? "; name them too in --gpus" : ""));
 }
 
 void note_if_changed(const std::optional<TextFile>& recorded, Hunt& hunt) {
@@ -168,6 +217,8 @@ void add_failures_of(const Run& run, Hunt& hunt) {
     if (check == checks.end() || !taken.insert(lead.check).second) continue;
     Subject& subject = hunt.subjects.emplace_back(check_subject(*check, hunt));
     if (!hunt.request.given.contains("--seed")) subject.seed = lead.seed;
+    subject.rivals = rivals_of(lead, run);
+    if (subject.rivals.siblings) require_siblings(lead, hunt);
     put_first(subject.gpus, lead.gpu);
     put_first(subject.modes, lead.xnack);
     if (idle) put_first(subject.gaps, Seconds(*idle));
@@ -222,7 +273,9 @@ void HuntRequest::validate() const {
   for (const std::string& name : given) {
     const RunOption* option = find_run_option(name);
     // Besides --from, the table lacks only those of a virtual node.
-    if (option == nullptr ? name != "--from" : (option->uses & kInReproOfCommand) != 0) continue;
+    const bool suits_command = option != nullptr ? (option->uses & kInReproOfCommand) != 0
+                                                 : name != "--from" || recorded.has_value();
+    if (suits_command) continue;
     if (option != nullptr && (option->uses & kInReproOfChecks) == 0) {
       throw std::invalid_argument(
           fmt::format("{} is for `gpuqual run`: repro gives no verdict on the node", name));

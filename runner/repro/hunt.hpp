@@ -16,7 +16,12 @@ struct HuntRequest {
   Site site;
   std::optional<std::filesystem::path> from;
   std::vector<std::string> command;
-  std::set<std::string> given;  // the names of the options that were typed
+  std::optional<Conditions> recorded;  // of the command's trial that `from` is, if it is one
+  std::set<std::string> given;         // the names of the options that were typed
+
+  // If `from` is a trial of a command, takes over its conditions and, unless one is given, its
+  // command and working folder. Throws for a command that a hunt of this user did not record here.
+  void adopt_recorded_command();
 
   // Throws std::invalid_argument for an option that would have no effect.
   void validate() const;
@@ -36,6 +41,7 @@ struct Hunt {
   std::set<std::string> notes;  // such as what is not varied, and why
   Trials trials;
   std::optional<std::string> cut_short;  // why, if it was
+  std::optional<Trial> unfinished;       // the last, if it was overdue when the hunt stopped
   bool lost_gpu = false;
 
   std::vector<Gpu> gpus_of(const Conditions& conditions) const;
@@ -43,6 +49,10 @@ struct Hunt {
 
 // Throws std::invalid_argument if the request names nothing that can be repeated.
 Hunt prepare_hunt(const HuntRequest& request, const Inventory& node);
+
+// Lets `repro --from` repeat the trial of a command whose journal is in `folder`.
+void record_command(const HuntRequest& request, const Conditions& conditions,
+                    const std::filesystem::path& folder);
 
 // The variables that show a program just these GPUs. None if they cannot be told from the others.
 std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventory& node);

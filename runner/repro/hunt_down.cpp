@@ -43,8 +43,11 @@ void announce(const Hunt& hunt, Seconds budget) {
 void show_last_trial(const Hunt& hunt) {
   const Trial& trial = hunt.trials.back();
   const std::string check = hunt.subjects.size() > 1 ? trial.conditions.check + ", " : "";
-  const std::string what =
-      fmt::format("{:<48} {}", check + describe(trial.conditions), first_line(trial.message));
+  std::string detail = first_line(trial.message);
+  if (detail.empty() && trial.idle_inside >= kNotableIdle) {
+    detail = fmt::format("the GPU was idle for {:.1f} s inside it", trial.idle_inside->count());
+  }
+  const std::string what = fmt::format("{:<48} {}", check + describe(trial.conditions), detail);
   std::cout << printable(fmt::format("{:>4}  {:<8}{:5.1f} s  {}", hunt.trials.size(),
                                      to_string(trial.status), trial.took.count(), trimmed(what)))
             << std::endl;
@@ -57,8 +60,7 @@ void pursue(Hunt& hunt, const std::filesystem::path& folder) {
   try {
     while (const std::optional<Conditions> next = next_trial(hunt.subjects, hunt.trials)) {
       // The next trial may take the node down.
-      hunt.cut_short = "the hunt never ended; its last trial was " +
-                       trimmed(next->check + " " + describe(*next));
+      hunt.cut_short = "the hunt never ended; its last trial was " + describe_with_check(*next);
       save(hunt, folder);
       hunt.trials.push_back(runner.run(*next));
       show_last_trial(hunt);
@@ -93,7 +95,8 @@ int hunt_down(const HuntRequest& request) {
   std::cout << '\n' << conclusion_text(hunt);
   save(hunt, folder);
   // Without --out, only a hunt that has something to look into leaves files behind.
-  if (request.run.out || symptom_of(hunt.trials) || hunt.lost_gpu) {
+  const bool kept_unfinished = hunt.unfinished && hunt.unfinished->folder;
+  if (request.run.out || symptom_of(hunt.trials) || hunt.lost_gpu || kept_unfinished) {
     std::cout << "Logs and evidence: " << folder.string() << '\n';
   } else {
     std::filesystem::remove_all(folder);

@@ -2,6 +2,7 @@
 // conditions matter, and last to narrow the idle gap down. It runs nothing.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/lists.hpp"
 #include "runner/repro/assessment.hpp"
@@ -20,8 +21,12 @@ struct Candidate {
 
 // The likeliest conditions most often; each mix of XNACK and idle; and then one change at a time.
 std::vector<Candidate> candidates_of(const Subject& subject) {
-  const Conditions likeliest{subject.check, subject.seed, subject.gpus.front(),
-                             subject.modes.front(), subject.gaps.front()};
+  const Conditions likeliest{.check = subject.check,
+                             .seed = subject.seed,
+                             .gpu = subject.gpus.front(),
+                             .sdma_off = subject.sdma_off_is_likeliest,
+                             .serialized = subject.serialized_is_likeliest,
+                             .rivals = subject.rivals};
   std::vector<Candidate> candidates;
   const auto add = [&](double share, std::optional<Xnack> mode, Seconds gap) -> Conditions& {
     Conditions& added = candidates.emplace_back(Candidate{likeliest, share}).conditions;
@@ -37,21 +42,22 @@ std::vector<Candidate> candidates_of(const Subject& subject) {
     for (const auto& gpu : subject.gpus) {
       if (gpu != likeliest.gpu) add(1, mode, gap).gpu = gpu;
     }
-    if (subject.varies_sdma) add(1, mode, gap).sdma_off = true;
-    if (subject.varies_serialization) add(1, mode, gap).serialized = true;
+    if (subject.varies_sdma) add(1, mode, gap).sdma_off = !likeliest.sdma_off;
+    if (subject.varies_serialization) add(1, mode, gap).serialized = !likeliest.serialized;
     if (subject.long_gap) add(0.5, mode, *subject.long_gap);
   }
   return candidates;
 }
 
-// The one that is furthest behind its share; of equals, the first.
+// Each is tried before any is repeated, since a hunt has no answer until then. After that, the one
+// that is furthest behind its share; of equals, the first.
 std::optional<Conditions> most_overdue(const std::vector<Candidate>& candidates,
                                        const Trials& trials) {
   std::optional<Conditions> chosen;
-  double soonest = INFINITY;
+  std::pair<bool, double> soonest = {true, INFINITY};
   for (const Candidate& candidate : candidates) {
     const Tally so_far = tally(trials, candidate.conditions);
-    const double due = (so_far.attempts() + 1) / candidate.share;
+    const std::pair due(so_far.attempts() > 0, (so_far.attempts() + 1) / candidate.share);
     if (so_far.is_futile() || due >= soonest) continue;
     soonest = due;
     chosen = candidate.conditions;
@@ -109,6 +115,10 @@ std::optional<Conditions> next_shorter_gap(const Assessment& assessment, const T
 }
 
 }  // namespace
+
+std::vector<Conditions> planned_conditions(const Subject& subject) {
+  return list_of<Conditions>(candidates_of(subject), &Candidate::conditions);
+}
 
 std::optional<Conditions> next_trial(const std::vector<Subject>& subjects, const Trials& trials) {
   const std::optional<Assessment> assessment = assess(subjects, trials);

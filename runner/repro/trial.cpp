@@ -22,8 +22,8 @@ std::string describe(const Conditions& conditions, Factor factor) {
     case Factor::kXnack:
       return fmt::format("XNACK {}", conditions.xnack ? to_string(*conditions.xnack) : "as given");
     case Factor::kIdle:
-      return conditions.idle > 0s ? fmt::format("after {:g} s idle", conditions.idle.count())
-                                  : "no idle";
+      if (conditions.idle > 0s) return fmt::format("after {:g} s idle", conditions.idle.count());
+      return conditions.check.empty() ? "no added idle" : "no idle";
     case Factor::kGpu:
       return conditions.gpu ? fmt::format("GPU {}", *conditions.gpu) : "all GPUs";
     case Factor::kSdma:
@@ -43,7 +43,12 @@ std::string describe(const Conditions& conditions) {
                                        {Factor::kSerialization, conditions.serialized}}) {
     if (is_set) parts.push_back(describe(conditions, factor));
   }
+  if (conditions.rivals.siblings && conditions.gpu) parts.front() += " beside its siblings";
   return join(parts);
+}
+
+std::string describe_with_check(const Conditions& conditions) {
+  return trimmed(conditions.check + " " + describe(conditions));
 }
 
 Environment runtime_settings(const Conditions& conditions) {

@@ -14,18 +14,20 @@ class TrialRunner {
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
 
-  // Keeps the files of a trial that fails. Throws HuntOver.
+  // Keeps the files of a trial that fails or never ends. Throws HuntOver.
   Trial run(const Conditions& conditions);
 
  private:
+  Attempt attempt_for(const Conditions& conditions) const;
+  void note_if_overdue(const Attempt& attempt, Seconds took);
   Trial probe(std::optional<int> gpu, Xnack mode);
   void give_work(std::optional<int> gpu);
-  std::optional<std::string> why_no_xnack_on(std::optional<int> gpu);
+  std::optional<Trial> refusal_of_xnack_on(std::optional<int> gpu);
 
   Hunt& hunt_;
   std::filesystem::path folder_;
   TimeBudget budget_;
-  std::map<std::optional<int>, std::optional<std::string>> xnack_refusals_;  // by GPU
+  std::map<std::optional<int>, std::optional<Trial>> xnack_refusals_;  // by GPU
 };
 
 }  // namespace gpuqual::repro

@@ -1,15 +1,10 @@
 #include "runner/supervisor/kernel_log.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 
 #include "core/base/text.hpp"
-#include "core/model/pci_address.hpp"
 #include "diagnosis/log_scanner.hpp"
 
 namespace gpuqual {
@@ -26,54 +21,25 @@ bool lists(const std::vector<std::string>& list, const std::optional<std::string
 
 KernelLog::KernelLog(const Inventory& node, const std::vector<Gpu>& tested, Recorder& recorder,
                      const std::string& path)
-    : recorder_(recorder), fd_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-  if (fd_ < 0) {
-    recorder.report(kind::kLogUnread, std::nullopt,
-                    fmt::format("the kernel log is unread: {}: {}", path, std::strerror(errno)));
-    return;
-  }
-  lseek(fd_, 0, SEEK_END);
-  for (const Gpu& gpu : node.gpus) {
-    all_gpus_.push_back(gpu.pci);
-    // The driver logs for all partitions under the address of the first.
-    const auto shares_it = [&](const Gpu& other) {
-      return first_function(other.pci) == first_function(gpu.pci);
+    : recorder_(recorder), file_(path), all_gpus_(node.addresses()) {
+  if (file_.why_unread()) recorder.report(kind::kLogUnread, std::nullopt, *file_.why_unread());
+  file_.skip_to_end();
+  for (const std::string& pci : all_gpus_) {
+    // The driver logs for all partitions under the address of the first, which may be hidden.
+    const auto shares_it = [&](const Gpu& gpu) {
+      return gpu.pci == pci || gpu.device_pci() == pci;
     };
-    if (std::ranges::none_of(tested, shares_it)) untested_gpus_.push_back(gpu.pci);
+    if (std::ranges::none_of(tested, shares_it)) untested_gpus_.push_back(pci);
   }
-  for (const AbsentGpu& gpu : node.absent) {
-    all_gpus_.push_back(gpu.pci);
-    untested_gpus_.push_back(gpu.pci);
-  }
-}
-
-KernelLog::~KernelLog() {
-  if (fd_ >= 0) close(fd_);
-}
-
-std::string KernelLog::read_records() {
-  // A flooding driver must not keep the supervisor from its deadlines.
-  constexpr size_t kMostBytes = 1 << 20;
-  std::string records;
-  std::array<char, 8192> record;
-  while (fd_ >= 0 && (records.size() < kMostBytes || !records.ends_with('\n'))) {
-    const ssize_t count = read(fd_, record.data(), record.size());
-    if (count > 0) {
-      records.append(record.data(), count);
-    } else if (count < 0 && errno == EPIPE) {
-      recorder_.report(kind::kLogUnread, std::nullopt, "kernel log lines were overwritten unread");
-    } else {
-      break;
-    }
-  }
-  return records;
 }
 
 void KernelLog::advance() {
   for (Suppressed& suppressed : suppressions_) {
     if (!suppressed.holder.expired()) suppressed.last_held = Clock::now();
   }
-  const std::string records = read_records();
+  const std::string records = file_.read_records();
+  if (file_.take_overrun())
+    recorder_.report(kind::kLogUnread, std::nullopt, "kernel log lines were overwritten unread");
   if (!records.empty()) {
     for (const std::string& line : split(records, "\n")) {
       if (!line.starts_with(' '))
@@ -112,7 +78,7 @@ KernelLog::Suppression KernelLog::suppress(const std::optional<std::string>& pci
 }
 
 std::optional<std::vector<std::string>> KernelLog::lines_since(double time) const {
-  if (fd_ < 0) return std::nullopt;
+  if (file_.why_unread()) return std::nullopt;
   std::vector<std::string> lines;
   for (const auto& [logged, line] : lines_) {
     if (logged >= time) lines.push_back(line);

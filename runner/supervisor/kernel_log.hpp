@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/model/inventory.hpp"
+#include "runner/supervisor/kernel_log_file.hpp"
 #include "runner/supervisor/recorder.hpp"
 
 namespace gpuqual {
@@ -13,10 +14,7 @@ class KernelLog {
  public:
   // Reports `log-unread` if the log cannot be opened.
   KernelLog(const Inventory& node, const std::vector<Gpu>& tested, Recorder& recorder,
-            const std::string& path = "/dev/kmsg");
-  ~KernelLog();
-  KernelLog(const KernelLog&) = delete;
-  KernelLog& operator=(const KernelLog&) = delete;
+            const std::string& path = kKernelLogPath);
 
   // Reads what is new. Never blocks.
   void advance();
@@ -42,11 +40,10 @@ class KernelLog {
   // By kind, address and severity: a corrected error must not hide a fatal one of its kind.
   using Sort = std::tuple<std::string, std::optional<std::string>, Severity>;
 
-  std::string read_records();
   bool concerns_run(const Finding& finding) const;
 
   Recorder& recorder_;
-  int fd_;
+  KernelLogFile file_;
   std::vector<std::string> all_gpus_;
   std::vector<std::string> untested_gpus_;
   std::vector<Suppressed> suppressions_;

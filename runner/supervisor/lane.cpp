@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <system_error>
 #include <utility>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/run.hpp"
+#include "core/node/host_trouble.hpp"
 #include "diagnosis/log_scanner.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/threads.hpp"
@@ -58,8 +61,12 @@ std::vector<LineStream*> Lane::streams() {
 
 void Lane::launch() {
   const bool passive = job_.checks.front().is_passive();
+  for (const int gpu : gpus_) {
+    if (sensors(gpu).is_dead()) context_.lost.try_emplace(gpu, fmt::format("GPU {} is dead", gpu));
+  }
   const auto lost = job_.gpu ? context_.lost.find(*job_.gpu) : context_.lost.begin();
   if (!passive && lost != context_.lost.end()) return block_remaining_checks(lost->second);
+  if (!passive && context_.host_trouble) return block_for_host(*context_.host_trouble);
   if (!passive && !leave_out_busy_gpus()) return;
 
   CheckOptions options = context_.options.checks;
@@ -82,10 +89,24 @@ void Lane::launch() {
   }
   made_progress_ = false;
   launched_ = context_.recorder.now();
-  const CheckSetup setup{options, context_.node, context_.site.config_file(),
-                         context_.site.baseline_file(), context_.is_passive};
-  worker_ = std::make_unique<Worker>(
-      names, setup, context_.recorder.folder() / "logs" / log_name(job_), context_.monitor);
+  const CheckSetup setup{options,
+                         context_.node,
+                         context_.site.config_file(),
+                         context_.site.baseline_file(),
+                         context_.is_passive,
+                         context_.recollection};
+  try {
+    worker_ = std::make_unique<Worker>(
+        names, setup, context_.recorder.folder() / "logs" / log_name(job_), context_.monitor);
+  } catch (const std::system_error& error) {
+    if (!is_host_shortage(error.code().value())) throw;
+    block_for_host(error.what());
+  }
+}
+
+void Lane::block_for_host(const std::string& cause) {
+  context_.recorder.report(kind::kHostTrouble, std::nullopt, cause);
+  block_remaining_checks(cause);
 }
 
 // Returns whether any GPU is left. A check of the node goes on without the busy ones.
@@ -146,6 +167,7 @@ void Lane::take(const EventBody& event) {
     begin_check(started->check);
   } else if (const auto* step = std::get_if<StepStarted>(&event); step != nullptr && running_) {
     running_->step = step->step;
+    running_->step_gpu = step->on_gpu;
     context_.recorder.record(event);
   } else if (result != nullptr && running_ && *result == job_.case_of(running_->spec)) {
     finish_check(*result);
@@ -164,7 +186,7 @@ void Lane::begin_check(const std::string& name) {
   running_ = Running{.spec = *spec, .since = context_.recorder.now()};
   job_.checks.erase(spec);
   made_progress_ = true;
-  running_->suppression = context_.kernel_log.suppress(pci(), running_->spec.provokes);
+  running_->suppression = context_.kernel_log.suppress(logged_pci(), running_->spec.provokes);
   context_.recorder.record(CheckStarted{job_.case_of(running_->spec)});
   for (const int gpu : gpus_) {
     if (!running_->spec.is_passive()) {
@@ -212,7 +234,7 @@ void Lane::report_held_findings(Result& result) {
 void Lane::finish_check(Result result) {
   report_held_findings(result);
   context_.kernel_log.advance();
-  if (const auto logged = context_.kernel_log.worst_since(running_->since, pci()))
+  if (const auto logged = context_.kernel_log.worst_since(running_->since, logged_pci()))
     charge_kernel_log(result, *logged);
   for (const auto& [device, mark] : running_->ras_marks) {
     context_.ras.at(device).add_changes(mark, result);
@@ -224,9 +246,21 @@ void Lane::finish_check(Result result) {
   context_.recorder.record(std::move(result));
 }
 
+std::optional<std::string> Lane::host_cause_of_failure() const {
+  Child& process = worker_->process();
+  if (process.is_stopped()) return "it was stopped, by SIGSTOP or a debugger";
+  // The supervisor itself kills one that has stopped reading.
+  if (failed_->signal == SIGKILL && !process.channel().is_stalled())
+    return "that signal comes from the out-of-memory killer, a scheduler or a person, and no GPU";
+  if (failed_->signal == SIGXFSZ) return "it met the limit of `ulimit -f`";
+  if (failed_->signal == SIGXCPU) return "it met the limit of `ulimit -t`";
+  return process.wait() ? host_shortage(1) : std::nullopt;
+}
+
 void Lane::end_worker(Status status, const std::string& what_happened, std::optional<int> signal) {
   failed_ = FailedProcess{status, what_happened, signal};
   if (!worker_->process().wait()) failed_->threads = read_threads(worker_->process().pid());
+  failed_->host_cause = host_cause_of_failure();
   failed_->held = context_.options.hold && status == Status::kHang;
   if (!failed_->held) worker_->process().kill_group();
   for (const int gpu : gpus_) {
@@ -244,7 +278,11 @@ void Lane::await_failed_process() {
   std::string what_happened = failed_->what_happened;
   if (!gone)
     what_happened += fmt::format("; process {} cannot be killed", worker_->process().pid());
-  if (!probed_) record_failed_process(what_happened);
+  if (probed_) {
+    record_failed_probe();
+  } else {
+    record_failed_process(what_happened);
+  }
   if (failed_->held) hold_for_debugger(worker_->process().pid(), context_.recorder.folder());
   if (probed_ || !gone) {
     for (const int gpu : probed_ ? std::vector{*probed_} : gpus_) {
@@ -254,6 +292,20 @@ void Lane::await_failed_process() {
   }
   failed_.reset();
   retire_worker();
+}
+
+// After a hang in a check of the node, this is what tells which GPU it was.
+void Lane::record_failed_probe() {
+  const std::string& pci = context_.gpu(*probed_).pci;
+  const auto names_it = [&](const Finding& finding) {
+    return finding.pci == pci && finding.severity == Severity::kFail;
+  };
+  if (failed_->host_cause || std::ranges::any_of(context_.recorder.run().findings, names_it))
+    return;
+  context_.recorder.report(
+      failed_->status == Status::kHang ? kind::kHang : kind::kCrash, pci,
+      fmt::format("after {}, GPU {} could not run one small kernel: {}",
+                  context_.suspect.at(*probed_), *probed_, failed_->what_happened));
 }
 
 void Lane::record_failed_process(const std::string& what_happened) {
@@ -267,18 +319,28 @@ void Lane::record_failed_process(const std::string& what_happened) {
   const std::vector<std::string>& last_words = result.evidence->runtime_messages;
   if (!last_words.empty()) result.message += "\nits last message: " + last_words.back();
 
-  Finding ending = finding_from(which, result.status == Status::kHang ? kind::kHang : kind::kCrash,
-                                pci(), result.message);
-  ending.signal = failed_->signal;
-  context_.recorder.record(std::move(ending));
+  const bool step_names_gpu =
+      running_ && running_->step_gpu && std::ranges::count(gpus_, *running_->step_gpu) > 0;
+  const std::optional<std::string> blamed =
+      step_names_gpu ? context_.gpu(*running_->step_gpu).pci : pci();
+  if (failed_->host_cause) {
+    result.status = Status::kBlocked;
+    result.message = fmt::format("{}; {}", first_line(result.message), *failed_->host_cause);
+    context_.recorder.record(finding_from(which, kind::kHostTrouble, std::nullopt, result.message));
+  } else {
+    Finding ending = finding_from(
+        which, result.status == Status::kHang ? kind::kHang : kind::kCrash, blamed, result.message);
+    ending.signal = failed_->signal;
+    context_.recorder.record(std::move(ending));
+  }
   LogScanner scanner;
   scanner.feed(join(last_words, "\n"));
   for (Finding finding : scanner.findings()) {
-    finding.pci = pci();
+    finding.pci = blamed;
     context_.recorder.record(std::move(finding));
   }
   for (const int gpu : gpus_) {
-    context_.suspect[gpu] = fmt::format("the {} in {}", to_string(result.status), which.check);
+    context_.suspect[gpu] = fmt::format("the {} in {}", to_string(failed_->status), which.check);
   }
   if (!running_) return context_.recorder.record(std::move(result));
   result.seconds = context_.recorder.now() - running_->since;
@@ -315,6 +377,12 @@ void Lane::retire_worker() {
 std::optional<std::string> Lane::pci() const {
   if (!job_.gpu) return std::nullopt;
   return context_.gpu(*job_.gpu).pci;
+}
+
+// The driver logs for all partitions under the address of their device.
+std::optional<std::string> Lane::logged_pci() const {
+  if (!job_.gpu) return std::nullopt;
+  return context_.gpu(*job_.gpu).device_pci();
 }
 
 }  // namespace gpuqual

@@ -34,6 +34,7 @@ class Lane {
     CheckSpec spec;
     double since = 0;
     std::optional<std::string> step;
+    std::optional<int> step_gpu;
     std::map<std::string, RasWatch::Mark> ras_marks;  // by device
     KernelLog::Suppression suppression;
     std::optional<Clock::time_point> ended;  // its process then waits for the counters to be read
@@ -46,13 +47,15 @@ class Lane {
     std::string what_happened;
     std::optional<int> signal;  // that ended it
     std::vector<ThreadState> threads;
-    bool held = false;  // left alive for a debugger
+    bool held = false;                      // left alive for a debugger
+    std::optional<std::string> host_cause;  // which clears the GPU
     Clock::time_point since = Clock::now();
   };
 
   void launch();
   bool leave_out_busy_gpus();
   void block_remaining_checks(const std::string& reason);
+  void block_for_host(const std::string& cause);
   void watch_worker();
   void take(const EventBody& event);
   void begin_check(const std::string& name);
@@ -63,10 +66,13 @@ class Lane {
   void end_worker(Status status, const std::string& what_happened, std::optional<int> signal = {});
   void await_failed_process();
   void record_failed_process(const std::string& what_happened);
+  void record_failed_probe();
+  std::optional<std::string> host_cause_of_failure() const;
   Evidence gather_evidence();
   void retire_worker();
 
   std::optional<std::string> pci() const;
+  std::optional<std::string> logged_pci() const;
   bool counters_are_in() const;
   RasWatch& ras(int gpu) const { return context_.ras.at(context_.gpu(gpu).device_pci()); }
   SensorWatch& sensors(int gpu) const { return context_.sensors.at(gpu); }

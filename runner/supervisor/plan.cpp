@@ -13,17 +13,26 @@ std::vector<CheckSpec> checks_where(const std::vector<CheckSpec>& checks, Predic
   return chosen;
 }
 
+// What a GPU must have to itself for `check`; those that name the same thing take turns.
+std::string part_needed(const CheckSpec& check, const Gpu& gpu, bool alone_on_device) {
+  if (check.scope == Scope::kPackage) return gpu.package;
+  return alone_on_device ? gpu.device_pci() : std::to_string(gpu.index);
+}
+
 // `checks` all have the same scope.
 void add_phases(std::vector<Phase>& plan, const std::vector<CheckSpec>& checks,
-                const std::vector<Gpu>& gpus, std::optional<Xnack> xnack) {
+                const std::vector<Gpu>& gpus, std::optional<Xnack> xnack,
+                bool alone_on_device = false) {
   if (checks.empty()) return;
-  const Scope scope = checks.front().scope;
-  if (scope == Scope::kNode) return plan.push_back({Job{std::nullopt, xnack, checks}});
+  if (checks.front().scope == Scope::kNode) {
+    return plan.push_back({Job{std::nullopt, xnack, checks}});
+  }
 
   const size_t first_phase = plan.size();
   std::map<std::string, size_t> turns_taken;
   for (const Gpu& gpu : gpus) {
-    const size_t phase = first_phase + (scope == Scope::kPackage ? turns_taken[gpu.package]++ : 0);
+    const size_t phase =
+        first_phase + turns_taken[part_needed(checks.front(), gpu, alone_on_device)]++;
     if (phase == plan.size()) plan.emplace_back();
     plan[phase].push_back({gpu.index, xnack, checks});
   }
@@ -50,6 +59,7 @@ std::vector<Phase> make_plan(const std::vector<CheckSpec>& checks, const std::ve
     add_phases(plan, checks_where(checks, belongs), one_of_each_device(gpus), std::nullopt);
   }
 
+  const bool has_neighbours = one_of_each_device(gpus).size() < gpus.size();
   std::vector<std::optional<Xnack>> passes(modes.begin(), modes.end());
   if (!gpus.front().is_amd()) passes = {std::nullopt};
   for (const std::optional<Xnack> xnack : passes) {
@@ -59,7 +69,12 @@ std::vector<Phase> make_plan(const std::vector<CheckSpec>& checks, const std::ve
              (passes.size() == 1 || !check.only_xnack || check.only_xnack == xnack);
     });
     const auto shares = [](const CheckSpec& check) { return check.scope == Scope::kGpu; };
-    add_phases(plan, checks_where(active, shares), gpus, xnack);
+    for (const bool in_turns : {false, true}) {
+      const auto belongs = [&](const CheckSpec& check) {
+        return shares(check) && (check.alone_on_device && has_neighbours) == in_turns;
+      };
+      add_phases(plan, checks_where(active, belongs), gpus, xnack, in_turns);
+    }
     for (const CheckSpec& check : active) {
       if (!shares(check)) add_phases(plan, {check}, gpus, xnack);
     }

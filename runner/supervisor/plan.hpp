@@ -18,7 +18,7 @@ struct Job {
 using Phase = std::vector<Job>;
 
 // Passive checks first, once for each device; then, for each mode, the checks that share a process,
-// and after them each one that needs its own.
+// those of them at which the partitions of a device take turns, and each one that needs its own.
 std::vector<Phase> make_plan(const std::vector<CheckSpec>& checks, const std::vector<Gpu>& gpus,
                              const std::vector<Xnack>& modes);
 

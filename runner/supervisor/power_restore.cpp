@@ -27,12 +27,13 @@ std::set<std::string> release_in_monitor(const std::vector<Gpu>& gpus, MonitorLi
 
 }  // namespace
 
-void restore_earlier_runs(Recorder& recorder) {
-  for (const Recovery& recovery : recover_packages(recorded_packages(state_folder()))) {
-    const Severity severity =
-        recovery.outcome == Recovered::kFailed ? Severity::kWarn : Severity::kInfo;
-    recorder.record(make_finding(kind::kPowerChanged, recovery.pci, recovery.message, severity));
-  }
+std::vector<Finding> restore_earlier_runs() {
+  return list_of<Finding>(recover_packages(recorded_packages(state_folder())),
+                          [](const Recovery& recovery) {
+                            const bool failed = recovery.outcome == Recovered::kFailed;
+                            return make_finding(kind::kPowerChanged, recovery.pci, recovery.message,
+                                                failed ? Severity::kWarn : Severity::kInfo);
+                          });
 }
 
 void restore_after(const Phase& phase, RunContext& context) {

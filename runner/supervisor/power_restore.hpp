@@ -8,7 +8,7 @@
 namespace gpuqual {
 
 // Before any check: puts back what a dead run left.
-void restore_earlier_runs(Recorder& recorder);
+std::vector<Finding> restore_earlier_runs();
 
 // After a phase, however it ended. A check restores its own changes, but it may have been killed,
 // and so may the monitor.

@@ -48,7 +48,7 @@ void RasWatch::take(const ErrorCounts& counts) {
     if (!count) continue;
     const auto [known, is_new] = last_known_.try_emplace(name, *count);
     // The passive checks never saw this one, perhaps because the GPU was asleep.
-    if (is_new && !is_first && *count > 0 && name.ends_with(".uncorrectable")) {
+    if (is_new && !is_first && *count > accepted_[name] && name.ends_with(".uncorrectable")) {
       recorder_.report(kind::kRasUncorrectable, gpu_.device_pci(),
                        fmt::format("the {} count of GPU {} was {} when it could first be read",
                                    name, gpu_.index, *count));
@@ -62,22 +62,17 @@ void RasWatch::take(const ErrorCounts& counts) {
 void RasWatch::judge_rise(const std::string& name, int64_t from, int64_t to) {
   risen_[name] += to - from;
   const CounterMeaning meaning = meaning_of_counter(name);
-  if (meaning.judged_by_rate) {
-    auto& recent = last_minute_[name];
-    recent.emplace_back(recorder_.now(), to - from);
-    while (recent.front().first < recent.back().first - 60) recent.pop_front();
-    int64_t count = 0;
-    for (const auto& [time, rise] : recent) count += rise;
-    if (count <= kMostLinkErrorsPerMinute) {
-      harmless_.insert(name);
-      return;
-    }
-    harmless_.erase(name);
-  }
+  auto& recent = last_minute_[name];
+  recent.emplace_back(recorder_.now(), to - from);
+  while (recent.front().first < recent.back().first - 60) recent.pop_front();
+  int64_t count = 0;
+  for (const auto& [time, rise] : recent) count += rise;
+  const std::optional<Severity> severity = severities_[name] = meaning.severity_of(count, 1);
+  if (!severity) return;
   recorder_.record(make_finding(meaning.finding, gpu_.device_pci(),
                                 fmt::format("the {} count of GPU {} rose from {} to {} {}", name,
                                             gpu_.index, from, to, what_is_running()),
-                                meaning.severity));
+                                severity));
 }
 
 std::string RasWatch::what_is_running() const {
@@ -109,14 +104,15 @@ void RasWatch::add_changes(const Mark& mark, Result& result) const {
   const std::string of_gpu = result.gpu ? "" : fmt::format(" of GPU {}", gpu_.index);
   for (const auto& [name, rise] : rises_since(mark)) {
     result.notes[name + of_gpu] = fmt::format("{:+}", rise);
-    if (harmless_.contains(name)) continue;
-    result.worsen(status_for(meaning_of_counter(name).severity),
+    const std::optional<Severity>& severity = severities_.at(name);
+    if (!severity) continue;
+    result.worsen(status_for(*severity),
                   fmt::format("the {} count{} rose by {}", name, of_gpu, rise));
   }
   if (refreshes_ == mark.refreshes) return;
   // Another partition may have asked since, which leaves the latest reading good for this check.
   const bool was_read = is_fresh_ || (latest_ && !is_up_to_date());
-  const std::string unknown = was_read ? join(unreadable_counters(*latest_)) : "any";
+  const std::string unknown = was_read ? join(unreadable_counters(*latest_)) : "them";
   if (unknown.empty()) return;
   result.leave_out("error counters" + of_gpu, "not measured: could not read " + unknown);
 }

@@ -32,6 +32,9 @@ class RasWatch {
 
   const Gpu& gpu() const { return gpu_; }
   bool answers() const { return is_fresh_; }
+  ErrorCounts latest() const { return latest_.value_or(ErrorCounts()); }
+  // The counts that `gpuqual acknowledge` has accepted.
+  void accept(Rises counts) { accepted_ = std::move(counts); }
 
   Mark mark() const { return {risen_, refreshes_}; }
   // None if nothing rose, but something may have.
@@ -57,7 +60,9 @@ class RasWatch {
   std::optional<ErrorCounts> latest_;  // has every counter ever seen
   std::map<std::string, int64_t> last_known_;
   Rises risen_;
-  std::set<std::string> harmless_;  // rising too slowly to matter
+  Rises accepted_;
+  // Of each counter's last rise; none if it rises too slowly to matter.
+  std::map<std::string, std::optional<Severity>> severities_;
   std::map<std::string, std::deque<std::pair<double, int64_t>>> last_minute_;
 };
 

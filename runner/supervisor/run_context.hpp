@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/judge/site/site.hpp"
+#include "core/model/check_setup.hpp"
 #include "core/model/option_table.hpp"
 #include "runner/supervisor/busy_gpus.hpp"
 #include "runner/supervisor/kernel_log.hpp"
@@ -18,12 +19,15 @@ struct RunContext {
   std::vector<Gpu> gpus;  // under test
   MonitorLink& monitor;
   Recorder& recorder;
+  bool covers_quick = false;  // the run has every check of that level that works a GPU
   KernelLog kernel_log{node, gpus, recorder};
   std::map<int, SensorWatch> sensors;
   std::map<std::string, RasWatch> ras;  // by device, since partitions share their counters
   BusyGpus busy{recorder, kernel_log};
   uint64_t round_seed = 0;
   bool is_passive = false;  // the whole run
+  std::optional<Recollection> recollection;
+  std::optional<std::string> host_trouble;  // that keeps the present phase from running
 
   // By GPU, the hang or crash after which it must show that it answers, or has failed to.
   std::map<int, std::string> suspect;

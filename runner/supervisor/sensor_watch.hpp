@@ -1,7 +1,9 @@
-// Keeps the monitor sampling one GPU, records what comes back, and notices when nothing does.
+// Keeps the monitor sampling one GPU, records and judges what comes back, and notices silence.
 #pragma once
 
 #include <deque>
+#include <set>
+#include <string>
 
 #include "monitor/client/monitor_link.hpp"
 #include "runner/supervisor/recorder.hpp"
@@ -20,12 +22,17 @@ class SensorWatch {
   // Asks for a sample at once. It is in once is_up_to_date().
   void refresh();
   bool is_up_to_date() const { return hung_ || (!unanswered_ && !refresh_wanted_); }
+  // It has left the bus or failed to resume, which has been reported.
+  bool is_dead() const { return is_dead_; }
 
   std::vector<Sample> recent_samples() const { return {recent_.begin(), recent_.end()}; }
 
  private:
   void ask();
   void take_sample(Sample sample);
+  void judge_device();
+  void judge_sample(const Sample& sample);
+  void report_once(const FindingKind& kind, const std::string& what, Severity severity);
 
   Gpu gpu_;
   MonitorLink& monitor_;
@@ -33,6 +40,9 @@ class SensorWatch {
   bool unanswered_ = false;
   bool hung_ = false;
   bool failed_ = false;
+  bool was_on_bus_ = false;  // a container may lack the bus altogether
+  bool is_dead_ = false;
+  std::set<std::pair<std::string, Severity>> reported_;
   bool refresh_wanted_ = false;
   Clock::time_point last_sample_;
   WatchedTime waited_;

@@ -7,9 +7,11 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/ranking.hpp"
+#include "core/node/host_trouble.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/lane.hpp"
 #include "runner/supervisor/leak_watch.hpp"
+#include "runner/supervisor/memory_watch.hpp"
 #include "runner/supervisor/power_restore.hpp"
 
 namespace gpuqual {
@@ -63,7 +65,7 @@ void find_busy_gpus(const Phase& phase, RunContext& context) {
   for (const Gpu& gpu : gpus) context.busy.look_at(gpu);
   // The bugs of jobs on the others are logged with no address, or under a device that both share.
   for (const Gpu& gpu : context.node.gpus) {
-    if (!context.sensors.contains(gpu.index)) context.busy.look_at(gpu);
+    if (std::ranges::count(context.gpus, gpu.index, &Gpu::index) == 0) context.busy.look_at(gpu);
   }
 }
 
@@ -76,7 +78,10 @@ void release_if_all_arrived(std::list<Lane>& lanes) {
 }
 
 void run_phase(const Phase& phase, RunContext& context) {
-  if (!is_passive_phase(phase)) find_busy_gpus(phase, context);
+  if (!is_passive_phase(phase)) {
+    find_busy_gpus(phase, context);
+    context.host_trouble = host_shortage(phase.size());
+  }
   std::list<Lane> lanes;
   for (const Job& job : phase) lanes.emplace_back(job, context);
   while (!interruption()) {
@@ -105,22 +110,6 @@ void report_monitor_restart(const std::string& how, RunContext& context) {
           how, context.recorder.now(), checks.empty() ? "no check" : join_at_most(checks, 8)));
 }
 
-// rocm-smi reads every link between partitions as it starts, which must not count as a hang.
-void start_library(RunContext& context) {
-  constexpr double kGpusWithinPatience = 16;
-  const auto started = std::make_shared<bool>();
-  context.monitor.post(context.gpus.front().index, request::ReadVersions(),
-                       [&context, started](const Answer<TextMap>& answer) {
-                         *started = true;
-                         if (answer.value) context.recorder.record(VersionsSeen{*answer.value});
-                       });
-  const Seconds allowance = 500ms * (context.node.gpus.size() - kGpusWithinPatience);
-  for (const auto began = Clock::now(); !*started && !interruption() && since(began) < allowance;) {
-    LineStream::wait_for_any(std::vector{&context.monitor.channel()}, kTick);
-    context.monitor.receive();
-  }
-}
-
 void start_watching(RunContext& context) {
   context.monitor.keep_alive(context.node, kMonitorRestarts, [&context](const std::string& how) {
     report_monitor_restart(how, context);
@@ -128,8 +117,45 @@ void start_watching(RunContext& context) {
   for (const Gpu& gpu : context.gpus) {
     context.sensors.try_emplace(gpu.index, gpu, context.monitor, context.recorder);
     context.ras.try_emplace(gpu.device_pci(), gpu, context.monitor, context.recorder);
+    // A device's first partition has its sensors, whether or not it is under test.
+    const Gpu& first = *std::ranges::find(context.node.gpus, gpu.device_pci(), &Gpu::device_pci);
+    context.sensors.try_emplace(first.index, first, context.monitor, context.recorder);
   }
-  start_library(context);
+  context.monitor.post(context.gpus.front().index, request::ReadVersions(),
+                       [&context](const Answer<TextMap>& answer) {
+                         if (answer.value) context.recorder.record(VersionsSeen{*answer.value});
+                       });
+}
+
+CountsByDevice latest_counts(const RunContext& context) {
+  CountsByDevice counts;
+  for (const auto& [device, ras] : context.ras) counts[device] = ras.latest();
+  return counts;
+}
+
+void recollect(MemoryWatch& memory, RunContext& context) {
+  const std::optional<std::string>& expected = context.options.expect;
+  const bool is_as_expected =
+      expected && !NodeName::parse(*expected, context.site.profiles()).mismatch(context.node.gpus);
+  Recollection& past =
+      context.recollection.emplace(memory.begin(latest_counts(context), is_as_expected));
+  if (expected) past.gpus_are_accepted = true;  // a mismatch has a finding of its own
+  for (const auto& [device, counts] : past.accepted_counts) context.ras.at(device).accept(counts);
+}
+
+void report_unwatched_time(RunContext& context) {
+  std::string what_happened;
+  if (context.monitor.was_suspended()) {
+    what_happened = kSuspended;
+    context.recorder.report(kind::kHostTrouble, std::nullopt, what_happened);
+  } else if (context.monitor.channel().ended() && !context.monitor.stopped()) {
+    what_happened = "gpuqual-monitor kept ending";
+  } else {
+    return;
+  }
+  context.recorder.record(Result{{"Monitor"},
+                                 Status::kBlocked,
+                                 what_happened + ", and left sensors and RAS counters unwatched"});
 }
 
 // Those whose memory can be asked for: a stuck driver would hold up the report.
@@ -179,7 +205,7 @@ void rank_round(const std::vector<Phase>& plan, RunContext& context) {
 bool wants_another_round(const RunContext& context) {
   const Seconds duration = context.options.effective_duration();
   return !interruption() && context.recorder.now() < duration.count() &&
-         context.lost.size() < context.gpus.size();
+         context.lost.size() < context.gpus.size() && !context.host_trouble;
 }
 
 // A soak waits for a free GPU, or it would fill its journal with rounds that are all blocked.
@@ -202,11 +228,13 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
   const KernelLog::Suppression suppression =
       context.is_passive ? suppress_other_jobs(context.kernel_log, std::nullopt) : nullptr;
   LeakWatch leaks(context.monitor, context.recorder);
+  MemoryWatch memory(context.node, plan, context.covers_quick, context.recorder);
   context.round_seed = context.options.checks.seed;
   do {
     context.recorder.forget_results();
     context.recorder.record(Planned{context.round_seed, cases_of(plan)});
     take_readings(context);
+    if (!context.recollection) recollect(memory, context);
     leaks.read_before(gpus_to_audit(context));
     for (const Phase& phase : plan) {
       if (interruption()) break;
@@ -221,12 +249,9 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
   await_leaving_processes(gpus_to_audit(context), context);
   leaks.judge_after(gpus_to_audit(context));
   context.monitor.keep_alive({}, 0, nullptr);
-  if (context.monitor.channel().ended() && !context.monitor.stopped()) {
-    context.recorder.record(
-        Result{{"Monitor"},
-               Status::kBlocked,
-               "gpuqual-monitor kept ending, and left sensors and RAS counters unwatched"});
-  }
+  report_unwatched_time(context);
+  context.kernel_log.advance();
+  memory.end(latest_counts(context));
 }
 
 }  // namespace gpuqual

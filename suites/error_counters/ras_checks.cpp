@@ -1,6 +1,8 @@
 // Passive checks: does the GPU answer, and what errors does it have on record?
 #include <sys/sysinfo.h>
 
+#include <algorithm>
+
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/node/error_counters.hpp"
@@ -44,6 +46,21 @@ void report_uncounted_memory(Check& check) {
   }
 }
 
+// Beyond those that `gpuqual acknowledge` has accepted.
+int64_t unaccepted(const Check& check, const std::string& counter, int64_t count) {
+  Recollection past = check.setup().recollection.value_or(Recollection());
+  return count - std::min(count, past.accepted_counts[check.gpu().device_pci()][counter]);
+}
+
+void measure_total(Check& check, const ErrorCounts& counts, const std::string& kind) {
+  std::optional<double> total;
+  for (const auto& [name, count] : counts) {
+    if (count && name.ends_with('.' + kind))
+      total = total.value_or(0) + static_cast<double>(*count);
+  }
+  if (total) check.measure(kind + "_errors", *total, "errors");
+}
+
 int64_t minutes_since_boot() {
   struct sysinfo system {};
   sysinfo(&system);
@@ -54,16 +71,25 @@ int64_t minutes_since_boot() {
 
 GPUQUAL_CHECK(Telemetry, Answers, .purpose = "The sensors answer in time", .level = Level::kHealth,
               .finding = kind::kNoTelemetry, .runtime = Runtime::kNever) {
-  if (check.gpu().partition > 0) check.skip("only a device's first partition has sensors");
   try {
-    const Sample sample = check.monitor().sample(check.gpu());
+    // Only a device's first partition has sensors.
+    const Sample sample = check.monitor().sample(
+        *std::ranges::find(check.node().gpus, check.gpu().device_pci(), &Gpu::device_pci));
     if (sample.sensors.empty() && check.gpu().virtual_function) {
       check.skip("the host keeps the sensors from this virtual function");
     }
     if (sample.sleep_state == SleepState::kRuntimeSuspend) {
       check.skip("the GPU is suspended, and reading a sensor would wake it");
     }
+    if (sample.sensor(sensor::kReadFailure)) {
+      const bool is_dead = sysfs::has_failed_to_resume(sysfs::pci_device(check.gpu().device_pci()));
+      return check.fail(
+          "the driver keeps failing to read the temperature or the clock",
+          {is_dead ? kind::kResumeFailed : kind::kSensorFailure, check.gpu().device_pci()});
+    }
     check.warn_unless(!sample.sensors.empty(), "no sensor can be read");
+    if (!sample.sensors.empty() && !sample.sensor(sensor::kTemperature))
+      check.not_measured("temperature", "the GPU shows no temperature, so its heat is unwatched");
   } catch (const MonitorTimeout& timeout) {
     check.fail(timeout.what(), kind::kSmiHang);
   }
@@ -71,7 +97,9 @@ GPUQUAL_CHECK(Telemetry, Answers, .purpose = "The sensors answer in time", .leve
 
 GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is on record",
               .level = Level::kHealth, .finding = kind::kRasUncorrectable,
-              .runtime = Runtime::kNever) {
+              .runtime = Runtime::kNever,
+              .measures = {"correctable_errors", "uncorrectable_errors"},
+              .units = {{"*", "errors"}}) {
   const Gpu& gpu = check.gpu();
   const ErrorCounts counts = counters_on_record(check, [](const std::string& name) {
     return !is_pcie_counter(name) && name != kRetiredPageCounter;
@@ -91,12 +119,14 @@ GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is 
   if (!gpu.hive_id.empty() && !counts.contains("xgmi_wafl.uncorrectable")) {
     check.not_measured("xgmi_wafl", "the driver offers no count of xGMI errors");
   }
+  measure_total(check, counts, "correctable");
+  measure_total(check, counts, "uncorrectable");
   for (const auto& [name, count] : counts) {
     if (!count || name.ends_with(".correctable")) continue;
     const std::string message = fmt::format("the {} count is {}", name, *count);
     if (name.ends_with(".uncorrectable")) {
-      check.expect(*count == 0, message, gpu.device_pci());
-    } else if (*count > 0) {
+      check.expect(unaccepted(check, name, *count) == 0, message, gpu.device_pci());
+    } else if (unaccepted(check, name, *count) > 0) {
       check.warn(message, gpu.device_pci());
     }
   }
@@ -106,7 +136,7 @@ GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is 
   }
 }
 
-// Nothing on record fails: enumeration and resets long past leave their errors here too.
+// Only a flood fails, since enumeration and resets long past leave their errors here too.
 GPUQUAL_CHECK(Ras, PcieErrors, .purpose = "The PCIe path to the GPU has few errors on record",
               .level = Level::kHealth, .finding = kind::kPcieAer, .runtime = Runtime::kNever) {
   const ErrorCounts counts = counters_on_record(check, is_pcie_counter);
@@ -119,13 +149,30 @@ GPUQUAL_CHECK(Ras, PcieErrors, .purpose = "The PCIe path to the GPU has few erro
     if (!count) continue;
     const CounterMeaning meaning = meaning_of_counter(name);
 
-    if (*count <= (meaning.judged_by_rate ? kMostLinkErrorsPerMinute * minutes : 0)) {
-      check.passed();
-    } else {
-      check.warn(fmt::format("the {} count is {}, {} minutes after boot", name, *count, minutes),
+    const auto severity =
+        meaning.severity_of(unaccepted(check, name, *count), static_cast<double>(minutes));
+    check.passed();
+    if (!severity) continue;
+    check.report(meaning.judged_by_rate ? *severity : Severity::kWarn,
+                 fmt::format("the {} count is {}, {} minutes after boot", name, *count, minutes),
                  {meaning.finding, check.gpu().device_pci()});
-    }
   }
+}
+
+GPUQUAL_CHECK(Ras, EarlierErrors,
+              .purpose = "No reset, fatal error or rise of a counter is left from between runs",
+              .level = Level::kHealth, .finding = kind::kGpuReset, .scope = Scope::kNode,
+              .runtime = Runtime::kNever) {
+  const std::optional<Recollection>& past = check.setup().recollection;
+  if (!past) check.skip("only `gpuqual run` keeps the node's memory");
+  for (const Finding& incident : past->incidents) {
+    const FindingKind* kind = find_kind(incident.kind);
+    check.report(incident.severity, incident.message,
+                 {kind != nullptr ? *kind : kind::kDriverError, incident.pci});
+  }
+  for (const auto& [part, why] : past->gaps) check.not_judged(part, why);
+  if (past->damage) check.block(*past->damage);
+  check.passed();
 }
 
 }  // namespace gpuqual

@@ -18,14 +18,20 @@ bool may_show_link_states(const Gpu& gpu) {
 using LinksUp = std::vector<std::pair<Gpu, int>>;
 
 // A port that is down proves nothing alone, since the driver does not say which ports are wired.
-// A lost link costs both its ends, and a device that loses several has the fewest.
+// But each device has a link to every other. A lost link costs both its ends, and a device that
+// loses several has the fewest.
 void blame_fewest_links(Audit& audit, const LinksUp& hive) {
   const auto [fewest, most] = std::ranges::minmax(hive, {}, &LinksUp::value_type::second);
+  const int peers = static_cast<int>(hive.size()) - 1;
   for (const auto& [gpu, count] : hive) {
     if (most.second == 0) audit.unread[gpu.device_pci()] = "no xGMI link of its hive reads as up";
-    if (count > fewest.second || count == most.second) continue;
-    audit.fail(gpu, fmt::format("has {} of its xGMI links up, where GPU {} has {}", count,
-                                most.first.index, most.second));
+    if (most.second == 0 || count > fewest.second) continue;
+    if (count < most.second) {
+      audit.fail(gpu, fmt::format("has {} of its xGMI links up, where GPU {} has {}", count,
+                                  most.first.index, most.second));
+    } else if (count < peers) {
+      audit.fail(gpu, fmt::format("has {} of its xGMI links up, for {} peers", count, peers));
+    }
   }
 }
 

@@ -54,7 +54,8 @@ Audit with_live_xgmi(Check& check, Audit audit) {
     try {
       if (selected ? !selected_hangs : unanswered.empty()) {
         check.step("read the xGMI links of GPU " + std::to_string(gpu.index), kMonitorPatience);
-        return check.monitor().call(gpu.index, request::CountXgmiLinks());
+        const auto ports = check.monitor().call(gpu.index, request::CountXgmiLinks());
+        return ports ? std::optional(ports->up) : std::nullopt;
       }
     } catch (const MonitorTimeout&) {
       selected_hangs = selected;

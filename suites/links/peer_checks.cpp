@@ -54,6 +54,12 @@ class PeerMesh {
   // By device; none if any data arrived wrong.
   std::optional<std::map<int, Timing>> transfer(const std::string& name,
                                                 const std::vector<Route>& routes);
+  struct Rate {
+    double gbs = 0;
+    double spread = 0;
+  };
+  // None if any data arrived wrong.
+  std::optional<Rate> time_link(const Link& link, Route route);
   void measure_link(Route route, Ways ways);
   void note_corruption(Route route, const std::string& what, const Comparison& arrived);
   std::optional<LinkFault> slow_host_link(const End& end);
@@ -137,7 +143,7 @@ void PeerMesh::connect(End& a, End& b) {
 }
 
 void PeerMesh::allocate(End& end) {
-  check_.step(fmt::format("allocate on GPU {}", end.gpu.index));
+  check_.step_on(end.gpu, fmt::format("allocate on GPU {}", end.gpu.index));
   HIP_CHECK(hipSetDevice(end.device));
   HIP_CHECK(kernels::fill_pattern(end.source.emplace(words_).data(), words_, end.pattern));
   HIP_CHECK(hipDeviceSynchronize());
@@ -164,7 +170,12 @@ Flow PeerMesh::flow(Route route, size_t flows_of_sender) const {
 
 std::optional<std::map<int, Timing>> PeerMesh::transfer(const std::string& name,
                                                         const std::vector<Route>& routes) {
-  check_.step(name);
+  // With several senders, a hang could be that of any.
+  if (routes.size() == 1) {
+    check_.step_on(routes.front().from->gpu, name);
+  } else {
+    check_.step(name);
+  }
   auto flows = list_of<Flow>(routes, [&](const Route route) {
     return flow(route, std::ranges::count(routes, route.from, &Route::from));
   });
@@ -181,7 +192,7 @@ std::optional<std::map<int, Timing>> PeerMesh::transfer(const std::string& name,
     const int from = route.from->gpu.index;
     const int to = route.to->gpu.index;
     const std::string what = fmt::format("what GPU {} sent to GPU {} in '{}'", from, to, name);
-    check_.step("compare " + what);
+    check_.step_on(route.to->gpu, "compare " + what);
     HIP_CHECK(hipSetDevice(route.to->device));
     const Comparison arrived = compare_pattern(route.target(), route.from->pattern);
     if (arrived.passed()) {
@@ -218,7 +229,7 @@ std::optional<LinkFault> PeerMesh::slow_host_link(const End& end) {
       host_link_limit(end.gpu, profile_of(end.gpu, check_.profiles()));
   const OnNumaNode near(end.gpu.numa_node);
   if (!limit || near.obstacle()) return std::nullopt;
-  check_.step(fmt::format("GPU {} to the host", end.gpu.index));
+  check_.step_on(end.gpu, fmt::format("GPU {} to the host", end.gpu.index));
   HIP_CHECK(hipSetDevice(end.device));
   const Buffer<uint64_t> host(words_, Memory::kPinned);
   const auto download = [&](hipStream_t stream) {
@@ -235,23 +246,32 @@ std::optional<LinkFault> PeerMesh::slow_host_link(const End& end) {
                    false};
 }
 
+std::optional<PeerMesh::Rate> PeerMesh::time_link(const Link& link, Route route) {
+  std::vector routes{route};
+  if (link.both_ways) routes.push_back(route.back());
+  const auto timings = transfer(link_name(link), routes);
+  if (!timings) return std::nullopt;
+  Rate rate;
+  for (const auto& [device, timing] : *timings) {
+    rate.gbs += 1e-9 * route.target().bytes() / timing.seconds;
+    rate.spread = std::max(rate.spread, timing.spread);
+  }
+  return rate;
+}
+
 void PeerMesh::measure_link(Route route, Ways ways) {
   const Gpu& from = route.from->gpu;
   const Gpu& to = route.to->gpu;
   const Link link{from.index, to.index, ways == Ways::kBoth};
-  std::vector routes{route};
-  if (ways == Ways::kBoth) routes.push_back(route.back());
-  const auto timings = transfer(link_name(link), routes);
-  if (!timings) return;
-
-  double gbs = 0;
-  double spread = 0;
-  for (const auto& [device, timing] : *timings) {
-    gbs += 1e-9 * route.target().bytes() / timing.seconds;
-    spread = std::max(spread, timing.spread);
-  }
   const auto limit = peer_link_limit(from, profile_of(from, check_.profiles()), to, mover_, ways);
-  if (const auto breach = record_link_rate(check_, link, gbs, spread, limit)) {
+  std::optional<Rate> rate = time_link(link, route);
+  // A healthy node now and then shows one pair a quarter slower, so a slow one is timed again.
+  if (rate && limit && rate->gbs < limit->warn_below) {
+    const std::optional<Rate> again = time_link(link, route);
+    if (!again || again->gbs > rate->gbs) rate = again;
+  }
+  if (!rate) return;
+  if (const auto breach = record_link_rate(check_, link, rate->gbs, rate->spread, limit)) {
     slow_.push_back({from.index, to.index, breach->message, breach->severity == Severity::kFail});
   }
 }
@@ -330,6 +350,7 @@ bool register_peer_check(const std::string& name, const std::string& by, Mover m
       // By default HIP puts the streams to seven peers on four queues, where they take turns.
       .environment = {{"GPU_MAX_HW_QUEUES", "8"}},
       .measures = {"GPU *"},
+      .units = {{"*", "GB/s"}},
       .seconds = 4};
   return register_check(name, spec, [mover](Check& check) {
     PeerMesh mesh(check, mover);

@@ -31,7 +31,6 @@ class HostTransfer {
 
   Check& check_;
   OnNumaNode near_;  // before the buffers, which it places
-  std::optional<Limit> limit_;
   size_t words_;
   uint64_t upward_seed_;
   uint64_t downward_seed_;
@@ -49,10 +48,10 @@ size_t transfer_words(const Check& check) {
   return check.by_budget(512 * kMiB / partitions, kMiB) / sizeof(uint64_t);
 }
 
-std::optional<Limit> transfer_limit(Gpu gpu, const Profile& profile,
+std::optional<Limit> transfer_limit(Gpu gpu, const Profile& profile, Ways ways,
                                     const std::optional<std::string>& obstacle) {
   gpu.pcie_gbs = pcie_path_gbs(gpu);
-  std::optional<Limit> limit = host_link_limit(gpu, profile);
+  std::optional<Limit> limit = host_link_limit(gpu, profile, ways);
   if (limit && obstacle) {
     limit->fail_below = 0;
     limit->source += "; the memory may be far from the GPU, since " + *obstacle;
@@ -72,12 +71,10 @@ void wait_for_turn(Check& check) {
 HostTransfer::HostTransfer(Check& check)
     : check_(check),
       near_(check.gpu().numa_node),
-      limit_(transfer_limit(check.gpu(), check.profile(), near_.obstacle())),
       words_(transfer_words(check)),
       upward_seed_(check.next_seed()),
       downward_seed_(check.next_seed()) {
   if (near_.obstacle()) check.note("NUMA placement", *near_.obstacle());
-  if (!limit_) check.not_judged("limit", "the GPU has no link to the host of a known rate");
   // By the GPU, so that the CPU's caches play no part in the figure.
   HIP_CHECK(kernels::fill_pattern(host_source_.data(), words_, kernels::Pattern{upward_seed_}));
   HIP_CHECK(kernels::fill_pattern(device_source_.data(), words_, kernels::Pattern{downward_seed_}));
@@ -106,8 +103,11 @@ void HostTransfer::measure(const std::string& name, const std::vector<Direction>
       },
       kind::kBadCopy);
   if (!right) return;
+  const Ways ways = directions.size() > 1 ? Ways::kBoth : Ways::kOne;
+  const auto limit = transfer_limit(check_.gpu(), check_.profile(), ways, near_.obstacle());
+  if (!limit) check_.not_judged("limit", "the GPU has no link to the host of a known rate");
   // Slots and their distance from memory differ between healthy siblings.
-  measure_rate(check_, name, 1e-9 * flows.size() * host_source_.bytes(), "GB/s", timing, limit_,
+  measure_rate(check_, name, 1e-9 * flows.size() * host_source_.bytes(), "GB/s", timing, limit,
                {.steadiness = Steadiness::kByPlace});
 }
 
@@ -137,7 +137,8 @@ Comparison HostTransfer::compare(Direction direction) const {
 GPUQUAL_CHECK(Transfer, Host,
               .purpose = "Bandwidth to and from pinned memory on the GPU's own NUMA node",
               .level = Level::kStandard, .finding = kind::kSlowLink, .scope = Scope::kTogether,
-              .measures = {"host to device", "device to host", "both ways"}, .seconds = 4) {
+              .measures = {"host to device", "device to host", "both ways"},
+              .units = {{"*", "GB/s"}}, .seconds = 4) {
   using Direction = HostTransfer::Direction;
   wait_for_turn(check);
   check.step("allocate and fill the buffers");

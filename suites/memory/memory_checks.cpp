@@ -44,7 +44,8 @@ void record_sweeps(Check& check, const char* name, size_t bytes,
 }  // namespace
 
 GPUQUAL_CHECK(Memory, RandomPattern, .purpose = "Each bit of VRAM holds both 0 and 1",
-              .finding = kind::kBadMemory, .measures = {"covered*", "* sweep"}, .seconds = 1) {
+              .finding = kind::kBadMemory, .measures = {"covered*", "* sweep"},
+              .units = {{"covered*", "%"}, {"* sweep", "GB/s"}}, .seconds = 1) {
   Vram vram(check);
   std::vector<std::optional<double>> writes;
   std::vector<std::optional<double>> reads;
@@ -69,7 +70,7 @@ GPUQUAL_CHECK(Memory, RandomPattern, .purpose = "Each bit of VRAM holds both 0 a
 
 GPUQUAL_CHECK(Memory, OwnAddress, .purpose = "No two addresses of VRAM reach the same cells",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 0.5) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 0.5) {
   Vram vram(check);
   check.verify("each word holds its own byte offset",
                [&] { return invert_once(vram, RegularPattern::own_address()); });
@@ -77,7 +78,7 @@ GPUQUAL_CHECK(Memory, OwnAddress, .purpose = "No two addresses of VRAM reach the
 
 GPUQUAL_CHECK(Memory, WalkingBits, .purpose = "Each bit of VRAM can differ from all its neighbours",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 6) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 6) {
   Vram vram(check);
   for (int step = 0; step < check.by_budget(32, 1); ++step) {
     if (!check.verify(fmt::format("a lone one, then a lone zero, from bit {}", step),
@@ -88,7 +89,7 @@ GPUQUAL_CHECK(Memory, WalkingBits, .purpose = "Each bit of VRAM can differ from 
 
 GPUQUAL_CHECK(Memory, MovingInversions, .purpose = "Inverting a word of VRAM changes no other word",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 2) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 2) {
   Vram vram(check);
   bool good =
       check.verify("zeros and ones", [&] { return invert_up_and_down(vram, RegularPattern()); });
@@ -100,7 +101,7 @@ GPUQUAL_CHECK(Memory, MovingInversions, .purpose = "Inverting a word of VRAM cha
 
 GPUQUAL_CHECK(Memory, BlockMove, .purpose = "Data survives being moved about VRAM at full speed",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 2) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 2) {
   Vram vram(check);
   const kernels::Pattern random{check.next_seed()};
   for (int pass = 0; pass < 4; ++pass) {
@@ -119,7 +120,7 @@ GPUQUAL_CHECK(Memory, BlockMove, .purpose = "Data survives being moved about VRA
 
 GPUQUAL_CHECK(Memory, Modulo20, .purpose = "Each word of VRAM survives writes to those around it",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 6) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 6) {
   Vram vram(check);
   const uint64_t word = check.next_seed();
   for (unsigned phase = 0; phase < check.by_budget(kernels::ModuloPattern::kPeriod, 2); ++phase) {
@@ -135,7 +136,7 @@ GPUQUAL_CHECK(Memory, Modulo20, .purpose = "Each word of VRAM survives writes to
 
 GPUQUAL_CHECK(Memory, Retention, .purpose = "VRAM that is left alone keeps its ones and zeros",
               .level = Level::kStandard, .finding = kind::kBadMemory, .once = true,
-              .measures = {"covered*"}, .seconds = 11) {
+              .measures = {"covered*"}, .units = {{"*", "%"}}, .seconds = 11) {
   Vram vram(check);
   const Seconds rest = check.by_budget<Seconds>(5s, 500ms);
   const kernels::Pattern random{check.next_seed()};

@@ -81,7 +81,7 @@ void measure_bandwidth(Check& check, const char* name, const StreamInputs& in, i
   const Timing timing = time_verified(check, kernel);
   const std::optional<Limit> limit = stream_limit(check.gpu(), check.profile(), name);
   if (!limit || !limit->is_for_babelstream || check.has_site_floor("bandwidth") ||
-      gigabytes / timing.seconds >= limit->fail_below) {
+      gigabytes / timing.seconds >= limit->warn_below) {
     return measure_rate(check, "bandwidth", gigabytes, "GB/s", timing, limit);
   }
   in.make_uniform();
@@ -124,28 +124,33 @@ void check_stream_kernel(Check& check, const char* name, StreamOp op) {
 }  // namespace
 
 GPUQUAL_CHECK(Bandwidth, Copy, .purpose = "HBM bandwidth of c = a", .finding = kind::kSlowMemory,
-              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
+              .alone_on_device = true, .measures = {"bandwidth", kBestOnUniformData},
+              .units = {{"*", "GB/s"}}, .seconds = 0.4) {
   check_stream_kernel(check, "copy", StreamOp::kCopy);
 }
 
 GPUQUAL_CHECK(Bandwidth, Mul, .purpose = "HBM bandwidth of c = s a", .finding = kind::kSlowMemory,
-              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
+              .alone_on_device = true, .measures = {"bandwidth", kBestOnUniformData},
+              .units = {{"*", "GB/s"}}, .seconds = 0.4) {
   check_stream_kernel(check, "mul", StreamOp::kMul);
 }
 
 GPUQUAL_CHECK(Bandwidth, Add, .purpose = "HBM bandwidth of c = a + b", .finding = kind::kSlowMemory,
-              .measures = {"bandwidth", kBestOnUniformData}, .seconds = 0.4) {
+              .alone_on_device = true, .measures = {"bandwidth", kBestOnUniformData},
+              .units = {{"*", "GB/s"}}, .seconds = 0.4) {
   check_stream_kernel(check, "add", StreamOp::kAdd);
 }
 
 GPUQUAL_CHECK(Bandwidth, Triad, .purpose = "HBM bandwidth of c = a + s b",
-              .finding = kind::kSlowMemory, .measures = {"bandwidth", kBestOnUniformData},
+              .finding = kind::kSlowMemory, .alone_on_device = true,
+              .measures = {"bandwidth", kBestOnUniformData}, .units = {{"*", "GB/s"}},
               .seconds = 0.4) {
   check_stream_kernel(check, "triad", StreamOp::kTriad);
 }
 
 GPUQUAL_CHECK(Bandwidth, Dot, .purpose = "HBM bandwidth of a dot product",
-              .finding = kind::kSlowMemory, .measures = {"bandwidth", kBestOnUniformData},
+              .finding = kind::kSlowMemory, .alone_on_device = true,
+              .measures = {"bandwidth", kBestOnUniformData}, .units = {{"*", "GB/s"}},
               .seconds = 0.4) {
   const StreamInputs in(check, true);
   const int cus = check.gpu().compute_units;

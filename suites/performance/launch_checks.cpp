@@ -1,5 +1,6 @@
-// What a launch costs. A figure on the host's clock depends on what else the host does, so it is
-// recorded and not judged. What is judged is that every launch ran, and the GPU's own pace.
+// What a launch costs. A figure that the host has a part in depends on what else the host does, so
+// it is compared with no other. What is judged is that every launch ran, the GPU's own pace, and a
+// round trip far beyond any healthy one.
 #include "core/judge/link_limits.hpp"
 #include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
@@ -29,6 +30,23 @@ class LaunchCounter {
     return median_and_spread(seconds);
   }
 
+  // On the GPU's clock: a launch and the wait for it, in batches. None if no batch had sound
+  // timestamps.
+  std::optional<Timing> time_round_trips(int batches) {
+    constexpr int kTripsInBatch = 20;
+    std::vector<double> seconds;
+    for (int batch = 0; batch < batches; ++batch) {
+      const auto took = seconds_on_gpu([&] {
+        for (int trip = 0; trip < kTripsInBatch; ++trip) {
+          launch();
+          HIP_CHECK(hipStreamSynchronize(nullptr));
+        }
+      });
+      if (took) seconds.push_back(*took / kTripsInBatch);
+    }
+    return seconds.empty() ? std::nullopt : std::optional(median_and_spread(seconds));
+  }
+
   // The speed of launches that did not run means nothing, so this ends the check then.
   void expect_all_ran(Check& check) const {
     const uint32_t counted = on_gpu_.download().front();
@@ -45,25 +63,24 @@ class LaunchCounter {
   uint32_t on_host_ = 0;
 };
 
-void record_host_figure(Check& check, const std::string& name, double value,
-                        const std::string& unit, const Timing& timing, Better better) {
-  const Ranking shown_only{better, Steadiness::kShownOnly};
-  check.measure(timed_measurement(name, value, unit, timing, shown_only), std::nullopt);
-}
-
 }  // namespace
 
 GPUQUAL_CHECK(Launch, Latency, .purpose = "The round trip of launching a kernel and waiting for it",
-              .level = Level::kStandard, .finding = kind::kSlowLaunch, .measures = {"round trip"}) {
+              .level = Level::kStandard, .finding = kind::kSlowLaunch, .measures = {"round trip"},
+              .units = {{"round trip", "us"}}) {
   LaunchCounter counter;
-  const Timing trip = counter.time_bursts(check.by_budget(2000, 100), 1);
+  const std::optional<Timing> trip = counter.time_round_trips(check.by_budget(100, 5));
   counter.expect_all_ran(check);
-  record_host_figure(check, "round trip", 1e6 * trip.seconds, "us", trip, Better::kLower);
+  if (!trip) return check.not_measured("round trip", "its timestamps were impossible");
+  check.measure(timed_measurement("round trip", 1e6 * trip->seconds, "us", *trip,
+                                  {Better::kLower, Steadiness::kShownOnly}),
+                round_trip_limit());
 }
 
 GPUQUAL_CHECK(Launch, Rate, .purpose = "How fast the host queues kernels, and the GPU starts them",
               .level = Level::kStandard, .finding = kind::kSlowLaunch,
-              .measures = {"launch rate", "dispatch rate"}, .seconds = 0.2) {
+              .measures = {"launch rate", "dispatch rate"}, .units = {{"*", "launches/ms"}},
+              .seconds = 0.2) {
   LaunchCounter counter;
   const Timing host = counter.time_bursts(check.by_budget(15, 3), check.by_budget(1000, 32));
   check.step("launches queued behind a gate");
@@ -72,8 +89,9 @@ GPUQUAL_CHECK(Launch, Rate, .purpose = "How fast the host queues kernels, and th
   Timing gpu = time_launches(plan, [&] { counter.launch(); });
   gpu.clock_mhz = check.engine_clock_mhz();
   counter.expect_all_ran(check);
-  record_host_figure(check, "launch rate", 1e-3 / host.seconds, "launches/ms", host,
-                     Better::kHigher);
+  check.measure(timed_measurement("launch rate", 1e-3 / host.seconds, "launches/ms", host,
+                                  {Better::kHigher, Steadiness::kShownOnly}),
+                std::nullopt);
   measure_rate(check, "dispatch rate", 1e-3, "launches/ms", gpu, dispatch_limit(),
                {.steadiness = Steadiness::kByPlace});
 }

@@ -2,12 +2,13 @@
 // - a result is wrong, timestamps stay impossible, or the GPU reaches its critical temperature;
 // - its rate falls in some window (burn_record.cpp);
 // - its clock is under 60% of the highest with no cause (busy_clock.cpp);
-// - its worst rate is 10% behind that of like GPUs, as for any steady measurement.
+// - its worst rate is 10% behind that of the best like GPUs, as for any steady measurement.
 // Like any check, it also fails on an exception, a hang, a crash, a site's limit or an error that
 // the driver logs or counts, and with --strict on a warning.
 #include <algorithm>
 #include <bit>
 
+#include "core/judge/heat.hpp"
 #include "fixtures/check/check.hpp"
 #include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/screen_tally.hpp"
@@ -187,7 +188,9 @@ void judge_burn(Check& check, const BurnRecord& record) {
     if (value) check.measure(name, *value, unit);
   };
   const double rate = record.slowest().rate();
-  check.measure({.name = "worst rate", .value = rate, .unit = "GB/s", .ranking = Ranking()},
+  const Ranking ranking{.steadiness = check.gpu().is_partition() ? Steadiness::kByDevice
+                                                                 : Steadiness::kSteady};
+  check.measure({.name = "worst rate", .value = rate, .unit = "GB/s", .ranking = ranking},
                 std::nullopt);
   measure("worst against best rate", 100 * rate / record.fastest().rate(), "%");
   measure("lowest clock", record.lowest(sensor::kEngineClock, &SensorRange::mean), "MHz");

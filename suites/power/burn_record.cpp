@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/judge/heat.hpp"
+
 namespace gpuqual {
 namespace {
 
@@ -12,14 +14,19 @@ constexpr double kShareOfBestToPass = 0.9;
 constexpr double kShareOfBestToWarn = 0.8;
 constexpr double kLeastShareOfCap = 1.0 / 3;
 constexpr double kMostShareOfCap = 1.15;
-// For a GPU that does not show its own limit. None that gpuqual knows may run hotter.
-constexpr double kHottestCelsius = 105;
 
 bool is_slower(const BurnWindow& a, const BurnWindow& b) { return a.rate() < b.rate(); }
 
 bool shows(const BurnWindow& window, const std::string& flag) {
   const auto range = window.sensor(flag);
   return range && range->max > 0;
+}
+
+bool throttled_for_heat(const BurnWindow& window) {
+  Sample hottest;
+  for (const auto& [name, range] : window.telemetry.sensors)
+    hottest.sensors[name] = name == sensor::kThermalMargin ? range.min : range.max;
+  return thermal_throttling(hottest).has_value();
 }
 
 std::optional<double> mean_in(const BurnWindow& window, const std::string& sensor) {
@@ -45,10 +52,13 @@ std::string circumstances(const BurnWindow& window) {
 void judge_burn_rate(const BurnRecord& burn, std::vector<BurnFault>& faults) {
   const BurnWindow& slowest = burn.slowest();
   const double share = slowest.rate() / burn.fastest().rate();
-  const auto hot = std::ranges::find_if(
-      burn.windows, [](const BurnWindow& w) { return shows(w, sensor::kThermalThrottle); });
+  const auto hot = std::ranges::find_if(burn.windows, throttled_for_heat);
   if (share < kShareOfBestToPass) {
-    const bool from_heat = shows(slowest, sensor::kThermalThrottle);
+    // The regulators' heat shows in no temperature, but a flag that comes with the fall is borne
+    // out.
+    const bool from_heat =
+        throttled_for_heat(slowest) || (shows(slowest, sensor::kThermalThrottle) &&
+                                        !shows(burn.fastest(), sensor::kThermalThrottle));
     faults.push_back(
         {from_heat ? kind::kThermal : kind::kSlowCompute,
          from_heat || share < kShareOfBestToWarn ? Severity::kFail : Severity::kWarn,
@@ -67,7 +77,7 @@ void judge_burn_clock(const BurnRecord& burn, std::vector<BurnFault>& faults) {
     const BusyClock clock{*mhz, burn.max_mhz, burn.settings, mean_in(window, sensor::kPower),
                           mean_in(window, sensor::kPowerThrottle) > 0.5};
     if (judge(clock) != ClockVerdict::kStuck) continue;
-    faults.push_back({shows(window, sensor::kThermalThrottle) ? kind::kThermal : kind::kStuckClock,
+    faults.push_back({throttled_for_heat(window) ? kind::kThermal : kind::kStuckClock,
                       Severity::kFail,
                       fmt::format("the engine clock was {}, {:.0f} s into the burn",
                                   describe(clock), window.begins)});
@@ -92,18 +102,6 @@ void judge_burn_power(const BurnRecord& burn, std::vector<BurnFault>& faults) {
 std::optional<SensorRange> BurnWindow::sensor(const std::string& name) const {
   const auto found = telemetry.sensors.find(name);
   return found == telemetry.sensors.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::optional<std::string> critical_heat(const Sample& sample) {
-  const auto margin = sample.sensor(sensor::kThermalMargin);
-  const auto chip = sample.sensor(sensor::kTemperature);
-  if (margin ? *margin > 0 : chip.value_or(0) < kHottestCelsius) return std::nullopt;
-  std::string text = "the GPU reached its critical temperature";
-  if (chip) text += fmt::format(", with the chip at {:.0f} C", *chip);
-  if (const auto memory = sample.sensor(sensor::kMemoryTemperature)) {
-    text += fmt::format(" and its memory at {:.0f} C", *memory);
-  }
-  return text;
 }
 
 const BurnWindow& BurnRecord::slowest() const {

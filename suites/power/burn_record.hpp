@@ -19,9 +19,6 @@ struct BurnWindow {
   std::optional<SensorRange> sensor(const std::string& name) const;
 };
 
-// Why the load must stop at once, if it must.
-std::optional<std::string> critical_heat(const Sample& sample);
-
 struct BurnFault {
   FindingKind kind;
   Severity severity;

@@ -16,7 +16,11 @@ ClockVerdict judge(const BusyClock& clock) {
     return ClockVerdict::kPowerLimited;
   }
   if (!settings.level || settings.level == kAutoLevel || settings.level == kHighLevel) {
-    return ClockVerdict::kStuck;
+    // A healthy MI300X at its cap has been seen at 44% of its highest clock.
+    constexpr double kLowestShareAtCap = 0.4;
+    const bool may_be_at_cap =
+        (!clock.watts || !settings.cap_watts) && clock.mhz >= kLowestShareAtCap * clock.max_mhz;
+    return may_be_at_cap ? ClockVerdict::kPowerUnknown : ClockVerdict::kStuck;
   }
   // Of the pinned levels, only this one shows all that holds the clock down.
   const bool under_its_limit = settings.level == kDeterminismLevel &&

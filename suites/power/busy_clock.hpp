@@ -18,6 +18,7 @@ enum class ClockVerdict {
   kHealthy,
   kPowerLimited,  // low, at the power cap
   kPinned,        // low, at a performance level that someone chose
+  kPowerUnknown,  // low, as at a power cap, but the power or the cap cannot be read
   kStuck,
 };
 

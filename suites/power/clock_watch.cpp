@@ -6,6 +6,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/statistics.hpp"
+#include "core/judge/power_settings.hpp"
 #include "suites/power/busy_clock.hpp"
 
 namespace gpuqual {
@@ -127,9 +128,15 @@ std::optional<Seconds> judge_clock_under_load(Check& check, SteadyLoad& load) {
   }
   check.expect(verdict != ClockVerdict::kStuck,
                "the engine clock stayed low while the GPU was busy: " + describe(clock));
-  check.warn_unless(verdict != ClockVerdict::kPinned,
+  Gpu with_level = check.gpu();
+  with_level.performance_level = clock.settings.level;
+  with_level.power_cap_w.reset();
+  const bool is_intended = judge_power_settings(with_level, check.site()).empty();
+  check.warn_unless(verdict != ClockVerdict::kPinned || is_intended,
                     "a pinned performance level holds the engine clock low: " + describe(clock));
   if (verdict == ClockVerdict::kPowerLimited) check.note("held by the power cap", describe(clock));
+  if (verdict == ClockVerdict::kPowerUnknown)
+    check.not_judged("clock", "the clock is low, as at a power cap, and the power cannot be read");
   return trace.rise;
 }
 

@@ -1,6 +1,7 @@
 // The order of asynchronous work: within streams, across them by events, and in graphs.
 #include <array>
 #include <atomic>
+#include <span>
 #include <thread>
 
 #include "fixtures/hip/stream.hpp"
@@ -118,12 +119,14 @@ void Diamond::verify_graph(Check& check, hipGraph_t graph) {
 
 size_t chain_length(const Check& check) { return check.by_budget(262'147, 4099); }
 
-// Holds a stream until the end of the scope, so that work that does not wait for it runs too early.
+// Holds streams until the end of the scope, so that work that does not wait runs too early.
 class StreamHold {
  public:
-  StreamHold(const Buffer<int>& gate, hipStream_t stream) : open_(*gate.data()) {
+  StreamHold(const Buffer<int>& gate, std::span<const HipStream> streams) : open_(*gate.data()) {
     open_ = 0;
-    HIP_CHECK(kernels::wait_at_gate(gate.data(), stream));
+    for (const HipStream& stream : streams) {
+      HIP_CHECK(kernels::wait_at_gate(gate.data(), stream.get()));
+    }
   }
   ~StreamHold() {
     std::this_thread::sleep_for(5ms);
@@ -148,6 +151,7 @@ GPUQUAL_CHECK(Streams, KeepOrder,
   // More streams than the runtime has hardware queues.
   std::array<HipStream, 6> streams;
   for (HipStream& stream : streams) stream = make_stream();
+  const Buffer<int> gate(1, Memory::kPinned);
   const uint64_t seed = check.next_seed();
   check.verify("chains of work side by side", [&] {
     std::vector<Chain> chains;
@@ -156,10 +160,16 @@ GPUQUAL_CHECK(Streams, KeepOrder,
     const auto on_all = [&](void (Chain::*step)(hipStream_t)) {
       for (size_t i = 0; i < streams.size(); ++i) (chains[i].*step)(streams[i].get());
     };
-    on_all(&Chain::upload);
-    for (int round = 0; round < check.by_budget(16, 2); ++round) {
+    const auto queue_round = [&] {
       for (const auto step : {&Chain::stir, &Chain::stir, &Chain::move}) on_all(step);
+    };
+    {
+      // A step that has ended before the next is queued cannot be overtaken by it.
+      const StreamHold hold(gate, streams);
+      on_all(&Chain::upload);
+      queue_round();
     }
+    for (int round = 1; round < check.by_budget(16, 2); ++round) queue_round();
     on_all(&Chain::download);
     Comparison all;
     for (size_t i = 0; i < streams.size(); ++i) {
@@ -186,7 +196,7 @@ GPUQUAL_CHECK(Events, OrderStreams, .purpose = "A stream waits for an event of a
       return next;
     };
     {
-      const StreamHold hold(gate, streams[0].get());
+      const StreamHold hold(gate, {streams.data(), 1});
       chain.upload(streams[0].get());
       for (int round = 0; round < check.by_budget(16, 3); ++round) {
         chain.stir(hand_over());
@@ -210,7 +220,7 @@ GPUQUAL_CHECK(Events, TellTheHost,
     check.verify(polls ? "poll an event" : "wait for an event", [&] {
       Chain chain(chain_length(check), seed);
       {
-        const StreamHold hold(gate, stream.get());
+        const StreamHold hold(gate, {&stream, 1});
         for (const auto step : {&Chain::upload, &Chain::stir, &Chain::download}) {
           (chain.*step)(stream.get());
         }

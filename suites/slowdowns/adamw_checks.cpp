@@ -135,7 +135,8 @@ double AdamWStep::time(AdamWForm form) {
 GPUQUAL_CHECK(AdamW, Forms,
               .purpose = "Four forms of an AdamW step agree, and foreach does not lose to the loop",
               .level = Level::kStandard, .finding = kind::kSlowKernargs,
-              .measures = {"loop", "foreach", "device table", "fused"}, .seconds = 1) {
+              .measures = {"loop", "foreach", "device table", "fused"}, .units = {{"*", "us"}},
+              .seconds = 1) {
   AdamWStep step(check);
   const double loop = step.time(AdamWForm::kLoop);
   const double foreach = step.time(AdamWForm::kForeach);

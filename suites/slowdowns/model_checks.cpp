@@ -109,7 +109,8 @@ TrainFigures run_trains(Check& check) {
 GPUQUAL_CHECK(SmallModels, KernelTrains,
               .purpose = "The host keeps the GPU busy, evenly, over trains of small kernels",
               .level = Level::kStandard, .finding = kind::kStarvedGpu,
-              .measures = {"step", "busy share", "jitter"}, .seconds = 0.5) {
+              .measures = {"step", "busy share", "jitter"},
+              .units = {{"step", "us"}, {"busy share", "%"}, {"jitter", "x"}}, .seconds = 0.5) {
   const TrainFigures trains = run_trains(check);
   check.measure("step", 1e6 * trains.step_seconds, "us");
   check.measure("busy share", 100 * trains.busy_share, "%");
@@ -124,7 +125,7 @@ GPUQUAL_CHECK(SmallModels, KernelTrains,
 GPUQUAL_CHECK(SmallModels, FloatAtomics,
               .purpose = "The rate of contended float additions, by loop and by instruction",
               .level = Level::kStandard, .finding = kind::kSlowAtomics,
-              .measures = {"loop", "instruction"}, .seconds = 0.3) {
+              .measures = {"loop", "instruction"}, .units = {{"*", "G/s"}}, .seconds = 0.3) {
   const double loop = float_atomic_rate(check, "loop", {kernels::AtomicOp::kFloatAddByLoop, 32});
   const kernels::Atomic add{kernels::AtomicOp::kFloatAddInHardware, 32};
   if (const auto reason = why_not_expected(atomic_hardware(check.gpu()), Memory::kDevice, add)) {

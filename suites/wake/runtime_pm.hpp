@@ -23,8 +23,7 @@ class RuntimePm {
   // Whether it is suspended now, or has been since this object was made.
   bool has_suspended() const;
 
-  // The kernel then refuses every use of the GPU.
-  bool resume_has_failed() const { return read("runtime_status") == "error"; }
+  bool resume_has_failed() const { return sysfs::has_failed_to_resume(device_); }
 
  private:
   std::optional<std::string> read(const char* file) const;

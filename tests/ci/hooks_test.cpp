@@ -1,5 +1,6 @@
 // The hooks in ci/, each called as its system calls it.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -36,6 +37,7 @@ class Hooks : public testing::Test {
     node_.program("scontrol", R"([ "$1" != show ] || cat "$here/record")");
     slurm_shows("IDLE");
     set("path = " + node_.search_path() + "\nreports = " + node_ / "reports");
+    set("spare_folders = /dev/null/none '" + node_ / "spare" + "'");
   }
 
   void set(const std::string& line) const { node_.write("hooks.conf", line + '\n', std::ios::app); }
@@ -75,6 +77,13 @@ class Hooks : public testing::Test {
     return calls;
   }
 
+  // What a `timeout` that stands in for the real one was told to give gpuqual.
+  int seconds_given() const {
+    Words calls = node_.calls("timeout");
+    std::erase_if(calls, [](const std::string& call) { return !call.starts_with("--kill-after"); });
+    return std::stoi(split(calls.at(0), " ").at(1));
+  }
+
   StandIns node_;
 };
 
@@ -94,7 +103,8 @@ TEST_F(Hooks, ThePluginHasThreeAnswers) {
                                    {kUnsure, 2},
                                    {kBreaks, 2},
                                    {"exit 0", 2},
-                                   {"exit 1", 2},
+                                   {"exit 1", 1},
+                                   {"echo 'FAIL: hang (n1)'; echo later; kill -KILL $$", 1},
                                    {"kill -KILL $$", 2}}) {
     gpuqual_that(body);
     EXPECT_EQ(plugin().code, code) << body;
@@ -142,8 +152,7 @@ TEST_F(Hooks, ThePluginsConfigurationLeavesItTimeAndDeclaresItsCondition) {
   set("health_seconds = 600");
   node_.program("timeout", "");
   plugin();
-  const int seconds = std::stoi(split(node_.calls("timeout").at(0), " ").at(1));
-  EXPECT_LT(seconds + 2, std::stoi(config["rules"][0]["timeout"].get<std::string>()));
+  EXPECT_LT(seconds_given() + 4, std::stoi(config["rules"][0]["timeout"].get<std::string>()));
 }
 
 TEST_F(Hooks, SettingsReadAlikeInAnyEncoding) {
@@ -172,14 +181,105 @@ TEST_F(Hooks, SettingsReadAlikeAsPeopleTypeThem) {
               AllOf(SizeIs(3), testing::Each(HasSubstr(" --expect mi210 --level health"))));
 
   node_.write("hooks.conf", own + "nodes = \u201cn*\u201d\n");
-  EXPECT_EQ(plugin().code, 2);
+  EXPECT_EQ(plugin().code, 1);
 }
 
 TEST_F(Hooks, AMistakeInTheSettingsIsNamed) {
+  gpuqual_that(kPasses);
   set("helth_seconds = 5");
   const Outcome outcome = health_check();
-  EXPECT_THAT(outcome.output, HasSubstr("hooks.conf, line 3: helth_seconds = 5"));
+  EXPECT_THAT(outcome.output, HasSubstr("hooks.conf, line 4: helth_seconds = 5"));
   EXPECT_THAT(updates(), IsEmpty());
+}
+
+TEST_F(Hooks, AMistakeVoidsNoOtherSettingAndTheNodeIsStillChecked) {
+  const std::string own = node_.read("hooks.conf");
+  for (const char* mistake : {"helth_seconds = 5\n", "program = /none\n", "options = 'open\n"}) {
+    node_.write("hooks.conf", mistake + own);
+    gpuqual_that(kFails);
+    EXPECT_EQ(plugin().output, "gpuqual: no-gpu\n") << mistake;
+    gpuqual_that(kPasses);
+    EXPECT_EQ(plugin().code, 2) << mistake;
+  }
+  set("on_error = fail");
+  EXPECT_EQ(plugin().code, 1);
+  gpuqual_that(kUnsure);
+  EXPECT_EQ(plugin().code, 1);
+}
+
+TEST_F(Hooks, AnOptionThatGpuqualRefusesIsLeftOut) {
+  const std::string refuses = R"(case "$*" in *Typo*) echo "no check is Typo"; exit 2;; esac;)";
+  set("options = --strict --filter Typo --expect mi210");
+  gpuqual_that(refuses + kFails);
+  EXPECT_EQ(plugin().code, 1);
+  EXPECT_THAT(node_.calls("gpuqual").back(), EndsWith(" --strict --expect mi210 --level health"));
+
+  set("options = --filter Typo --config Typo");
+  gpuqual_that(refuses + kPasses);
+  const Outcome outcome = plugin();
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_THAT(outcome.output, HasSubstr("no check is Typo"));
+}
+
+TEST_F(Hooks, QuotesInOptionsWorkAsInAShell) {
+  gpuqual_that(R"sh(shift 3; printf '<%s>' "$@" >"$here/words";)sh" + std::string(kPasses));
+  set(R"sh(options = --filter 'Ras,Host' --config="/a #b/it's" $(id) c#d  # it's a comment)sh");
+  EXPECT_EQ(plugin().code, 0);
+  EXPECT_EQ(node_.read("words"),
+            "<--filter><Ras,Host><--config=/a #b/it's><$(id)><c#d><--level><health>");
+}
+
+TEST_F(Hooks, ANodeIsKnownByAnyOfItsNames) {
+  gpuqual_that(kFails);
+  for (const auto& [nodes, name] : {std::pair{"gpu*", "gpu01"},
+                                    {"gpu*", "GPU01"},
+                                    {"GPU0[1-4]", "gpu01.site.example"},
+                                    {"gpu*.site.example", "gpu01"},
+                                    {"*.site.example", "gpu01.site.example"}}) {
+    set(std::string("nodes = ") + nodes);
+    EXPECT_EQ(plugin({"env", std::string("NODE_NAME=") + name}).code, 1) << nodes << ' ' << name;
+  }
+}
+
+TEST_F(Hooks, ANodeThatIsLeftOutIsNeitherHealthyNorDrained) {
+  gpuqual_that(kFails);
+  set("nodes = elsewhere*\non_inconclusive = fail\non_error = fail");
+  EXPECT_EQ(plugin().code, 2);
+  for (const Outcome& outcome : {health_check(), prolog("0"), nhc()}) {
+    EXPECT_EQ(outcome.code, 0);
+    EXPECT_THAT(outcome.output, HasSubstr("not checked: n1 is not among the nodes"));
+  }
+  EXPECT_THAT(node_.calls("gpuqual"), IsEmpty());
+}
+
+TEST_F(Hooks, TheNodeIsCheckedWhenTheReportsCannotBeWritten) {
+  set("reports = /dev/null/reports");
+  gpuqual_that(kFails);
+  EXPECT_EQ(nhc().code, 1);
+  const std::string spare = "spare/gpuqual-hooks-" + std::to_string(geteuid());
+  EXPECT_THAT(node_.read(spare + "/nhc-fail/output.txt"), HasSubstr("FAIL: no-gpu"));
+  gpuqual_that(kUnsure);
+  EXPECT_THAT(nhc().output, HasSubstr("no-gpu, and no pass since"));
+
+  set("spare_folders =");
+  gpuqual_that(kFails);
+  EXPECT_EQ(health_check().code, 1);
+  EXPECT_EQ(node_.calls("gpuqual").back(), "run --level health");
+}
+
+TEST_F(Hooks, ARunThatLosesItsDiskStartsAgainElsewhere) {
+  gpuqual_that(R"(case "$3" in */reports/*) rm -r "$here/reports"; exit 2;; esac;)" +
+               std::string(kFails));
+  EXPECT_EQ(plugin().output, "gpuqual: no-gpu\n");
+  EXPECT_THAT(node_.calls("gpuqual"), SizeIs(2));
+}
+
+TEST_F(Hooks, AFailureThatAKilledRunRecordedCounts) {
+  const std::string dies = R"(mkdir "$3"; echo {} >"$3/events.jsonl"; kill -KILL $$)";
+  for (const auto& [reported, code] : {std::pair{"1", 1}, {"3", 2}}) {
+    gpuqual_that(std::string("[ $1 != report ] || exit ") + reported + ";" + dies);
+    EXPECT_EQ(plugin().code, code);
+  }
 }
 
 TEST_F(Hooks, TheShippedSettingsAreAllValid) {
@@ -220,6 +320,8 @@ TEST_F(Hooks, TheHealthCheckSparesNodesThatNeverHadAGpu) {
   gpuqual_that(kFails);
   slurm_shows("IDLE", "   Gres=(null)");
   EXPECT_EQ(health_check().code, 0);
+  gpuqual_that("echo 'FAIL: no-gpu; 1 warning (n1, level health, 0.1 s)'; exit 1");
+  EXPECT_EQ(health_check().code, 0);
   set("nodes = gpu* mi*");
   EXPECT_EQ(health_check().code, 0);
   set("nodes = gpu* n[0-9]");
@@ -234,9 +336,10 @@ TEST_F(Hooks, TheHealthCheckDrainsANodeWhoseGpusAreAllDead) {
 }
 
 TEST_F(Hooks, ASlurmListOfNodesIsAnErrorAndNoSilentPass) {
-  gpuqual_that(kFails);
+  gpuqual_that(kPasses);
+  const std::string own = node_.read("hooks.conf");
   for (const char* line : {"nodes = n[01-16]", "nodes = n1,n2"}) {
-    set(line);
+    node_.write("hooks.conf", own + line);
     EXPECT_THAT(health_check().output, testing::HasSubstr("bad value"));
   }
 }
@@ -262,11 +365,26 @@ TEST_F(Hooks, ThePrologFailsOnlyForAnUnfitNode) {
     EXPECT_EQ(prolog("0").code, code) << body;
   }
   EXPECT_EQ(prolog("all").code, 0);
+  EXPECT_THAT(node_.calls("gpuqual").back(), EndsWith("--level health"));
   const Outcome lost = prolog("4");
   EXPECT_EQ(lost.code, 1);
   EXPECT_THAT(lost.output, HasSubstr("missing-gpu"));
   set("on_error = fail");
   EXPECT_EQ(prolog("0").code, 1);
+}
+
+TEST_F(Hooks, ACheckOfTheNodeIsNotNarrowedToAJobsGpus) {
+  gpuqual_that(std::string(R"([ -z "$SLURM_JOB_ID" ] || exit 0; )") + kFails);
+  EXPECT_EQ(plugin({"env", "SLURM_JOB_ID=5", "SLURM_JOB_GPUS=1"}).code, 1);
+}
+
+TEST_F(Hooks, ADurationAmongTheOptionsIsAMistakeAndNoHang) {
+  gpuqual_that(kPasses);
+  set("options = --duration 10m --strict --duration=1h");
+  EXPECT_EQ(plugin().code, 2);
+  EXPECT_THAT(node_.calls("gpuqual"),
+              ElementsAre(AllOf(HasSubstr("--strict"), Not(HasSubstr("--duration")),
+                                Not(HasSubstr("10m")))));
 }
 
 TEST_F(Hooks, TheNhcCheckDiesWithAMessageThatSurvivesEval) {
@@ -287,7 +405,7 @@ TEST_F(Hooks, UnderNhcAFailureStandsUntilAPass) {
 TEST_F(Hooks, TheNhcCheckEndsBeforeNhcsWatchdog) {
   node_.program("timeout", "");
   nhc("20");
-  EXPECT_LE(std::stoi(split(node_.calls("timeout").at(0), " ").at(1)), 16);
+  EXPECT_LE(seconds_given(), 14);
   EXPECT_THAT(nhc("5").output, HasSubstr("log: gpuqual: inconclusive: too little"));
 }
 

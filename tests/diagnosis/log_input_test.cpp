@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <set>
 
 #include "diagnosis/input.hpp"
 #include "tests/diagnosis/support.hpp"
@@ -134,7 +135,7 @@ TEST(LogInput, UnusableInputIsRefusedWithItsCause) {
       {std::string(100, '\0'), "is a binary file"},
       {"\177ELF" + kReset, "is a binary file"},
       {"\x28\xb5\x2f\xfd....", "zstd -dc"},
-      {packed.substr(0, packed.size() - 10), "is truncated"},
+      {packed.substr(0, 10), "is truncated"},
       {packed.substr(0, packed.size() - 8) + "12345678", "is corrupt"},
   };
   for (const auto& [bytes, cause] : cases) {
@@ -146,14 +147,112 @@ TEST(LogInput, UnusableInputIsRefusedWithItsCause) {
   EXPECT_THAT(diagnose_path(kTestData + "absent").error, HasSubstr("absent cannot be opened"));
 }
 
+TEST(LogInput, ThatShowsNoLogIsNoAnswer) {
+  for (const std::string text :
+       {"dmesg: read kernel buffer failed: Operation not permitted\n",
+        "$ dmesg | grep amdgpu\r\ndmesg: Lesen des Kernelpuffers ist fehlgeschlagen\r\n",
+        "n01: dmesg: klogctl: Operation not permitted", "-- No entries --\n",
+        "Hint: You are currently not seeing messages from other users and the system.\n"
+        "      Pass -q to turn off this notice.\n",
+        "-- Logs begin at Mon 2026-03-02 08:00:01 UTC, end at Mon 2026-03-02 09:00:00 UTC. --\n",
+        "-- Boot 0123abcd --\n", "No journal files were opened due to insufficient permissions.",
+        "sudo: a password is required", "bash: journalctl: command not found",
+        "cat: /var/log/kern.log: Permission denied",
+        "tail: cannot open '/var/log/messages' for reading: No such file or directory",
+        "\x1b[0m"}) {
+    const Diagnosis result = diagnose_bytes(text, false);
+    EXPECT_EQ(result.status, 3) << text;
+    EXPECT_THAT(result.output, testing::StartsWith("No answer: ")) << text;
+  }
+  EXPECT_THAT(diagnose_bytes("-- No entries --").at("/incomplete"), HasSubstr("No entries"));
+}
+
+TEST(LogInput, ThatWasReadAtTheSecondTryIsAnAnswer) {
+  const std::string refusal = "dmesg: read kernel buffer failed: Operation not permitted\n";
+  EXPECT_EQ(diagnose_bytes(refusal + "[    0.000000] Linux version 6.8.0\n").status, 0);
+  EXPECT_EQ(diagnose_bytes(refusal + kReset).status, 1);
+  EXPECT_EQ(diagnose_bytes("-- Boot 0123abcd --\nLinux version 6.8.0\n").status, 0);
+}
+
+TEST(LogInput, CutGzipGivesTheFindingsBeforeTheCutAndNoAllClear) {
+  std::string rest;
+  for (int line = 0; line < 500; ++line) rest += fmt::format("nfs: server fs{} OK\n", line * line);
+  const auto cut = [](const std::string& log) {
+    const std::string packed = gzip(log);
+    return packed.substr(0, packed.size() / 2);
+  };
+  EXPECT_THAT(labels(diagnose_bytes(cut(kReset + "\n" + rest)).findings()), kFoundReset);
+  const Diagnosis early = diagnose_bytes(cut(kReset + "\n" + rest), false);
+  EXPECT_EQ(early.status, 1);
+  EXPECT_THAT(early.output, HasSubstr("1 finding, but it is cut short"));
+  const Diagnosis late = diagnose_bytes(cut(rest + kReset), false);
+  EXPECT_EQ(late.status, 3);
+  EXPECT_THAT(late.output, HasSubstr("No answer: it is cut short"));
+}
+
+// As a terminal does it, or at the last space that fits, as a mail program does.
+std::string wrapped_at(size_t width, bool at_space, const std::string& log) {
+  std::string text;
+  for (std::string line : split(log, "\n")) {
+    while (line.size() > width) {
+      const size_t space = at_space ? line.rfind(' ', width) : line.npos;
+      const bool has_space = space != line.npos && space > 0;
+      text += line.substr(0, has_space ? space : width) + '\n';
+      line.erase(0, has_space ? space + 1 : width);
+    }
+    text += line + '\n';
+  }
+  return text;
+}
+
+TEST(WrappedLogs, GiveTheKindsOfTheWholeOnes) {
+  const auto kinds_in = [](const std::string& log) {
+    std::set<std::string> kinds;
+    for (const Finding& finding : diagnose_bytes(log).findings()) kinds.insert(finding.kind);
+    return kinds;
+  };
+  for (int number = 1; number <= 36; ++number) {
+    const std::string log = read_file(fmt::format("{}logs/log-{:02}.txt", kTestData, number));
+    const std::set<std::string> whole = kinds_in(log);
+    for (const size_t width : {72, 80, 100}) {
+      for (const bool at_space : {false, true}) {
+        EXPECT_EQ(kinds_in(wrapped_at(width, at_space, log)), whole)
+            << number << " at " << width << (at_space ? ", between words" : "");
+      }
+    }
+  }
+}
+
+TEST(WrappedLogs, NameTheGpuAndCountTheLineOnce) {
+  const std::string other = "amdgpu 0000:83:00.0: amdgpu: SMU is resumed\n";
+  for (const char* rest : {" re\nset begin!", " reset\n    begin!", " reset begin\n!"}) {
+    for (const char* stamp : {"", "[ 12.5] "}) {
+      const std::string start = stamp + std::string("amdgpu 0000:03:00.0: amdgpu: GPU");
+      const auto findings = diagnose_bytes(other + start + rest).findings();
+      ASSERT_THAT(labels(findings), kFoundReset) << stamp << rest;
+      EXPECT_THAT(findings[0].message, testing::Not(HasSubstr("such lines")));
+    }
+  }
+}
+
+TEST(WrappedLogs, LendNoEntryTheDriverOfTheOneBefore) {
+  const std::string healthy = "amdgpu 0000:03:00.0: amdgpu: SMU is resumed\n";
+  EXPECT_EQ(diagnose_bytes(healthy + "i915: GPU reset failed").status, 0);
+  EXPECT_EQ(diagnose_bytes("Mar 20 14:43:37 n1 kernel: " + healthy +
+                           "Mar 20 14:43:38 n1 agent[7]: GPU reset failed")
+                .status,
+            0);
+}
+
 TEST(TextOutput, NamesKindGpuEvidenceAndNextStep) {
   EXPECT_EQ(diagnose_bytes(kReset, false).output,
             "fail: gpu-reset on 0000:03:00.0\n"
             "  meaning   A reset of the whole GPU began, which ends every job on it.\n"
             "  evidence  amdgpu 0000:03:00.0: amdgpu: GPU reset begin!\n"
-            "  next      A reset is a consequence: look at the finding before it. Run `gpuqual "
-            "run` before giving\n"
-            "            the GPU more work.\n"
+            "  next      A reset is a consequence: look for its cause with `sudo dmesg | "
+            "gpuqual diagnose -`. Run\n"
+            "            `sudo gpuqual run` before giving the GPU more work; a pass clears this "
+            "finding.\n"
             "\n"
             "1 finding.\n");
 }

@@ -119,7 +119,7 @@ TEST(Trace, ReadsAnEventAcrossTwoBlocks) {
 TEST(Trace, SaysWhenItHasNoKernels) {
   const Diagnosis result = diagnose_bytes(trace_of({}), false);
   EXPECT_THAT(result.output, HasSubstr("no GPU kernels"));
-  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.status, 3);
 }
 
 TEST(Trace, CutAnywhereIsRefused) {

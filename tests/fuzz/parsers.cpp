@@ -31,7 +31,7 @@ bool feed_diagnose(const std::string& bytes) {
   const auto status = unless_refused([&] { return diagnose(file, true, json); });
   must(status || json.str().empty(), "a refusal prints nothing");
   if (!status) return false;
-  must(Json::parse(json.str()).at("findings").empty() == (status == 0), "exit 1 means findings");
+  must(Json::parse(json.str()).at("findings").empty() == (status != 1), "exit 1 means findings");
   std::ostringstream text;
   must(diagnose(file, false, text) == status, "text and JSON agree");
   must(printable(text.str()) == text.str(), "the text is printable");
@@ -115,11 +115,11 @@ bool feed_digest(const std::string& bytes) {
 bool feed_filter(const std::string& text) {
   static const std::vector<CheckSpec> kChecks = {
       {.name = "Copy.Pinned"}, {.name = "Copy.Pageable"}, {.name = "Bandwidth.Dot"}};
-  const size_t selected = select_checks(kChecks, Level::kStandard, text).checks.size();
-  must(select_checks(kChecks, Level::kStandard, upper_case(text)).checks.size() == selected ||
+  const size_t selected = select_checks(kChecks, Level::kStandard, text).size();
+  must(select_checks(kChecks, Level::kStandard, upper_case(text)).size() == selected ||
            text.find('[') != std::string::npos,
        "letter case does not matter to a filter");
-  must(select_checks(kChecks, Level::kStandard, text + ",-*").checks.empty(), "-* excludes all");
+  must(select_checks(kChecks, Level::kStandard, text + ",-*").empty(), "-* excludes all");
   return selected > 0;
 }
 
@@ -208,7 +208,8 @@ const std::vector<Parser>& parsers() {
       {"sysfs", feed_sysfs, sysfs_samples},
       {"metrics", feed_metrics, metrics_samples},
       {"words", feed_words, word_samples},
-      {"record", feed_power_record, power_record_samples}};
+      {"record", feed_power_record, power_record_samples},
+      {"memory", feed_node_memory, node_memory_samples}};
   return kParsers;
 }
 

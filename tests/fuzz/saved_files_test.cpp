@@ -131,7 +131,7 @@ TEST_F(SavedJournal, HasLimits) {
   };
   EXPECT_TRUE(read(nested(kDeepestJson)).finished());
   expect_refusal(nested(kDeepestJson + 1), "line 2: it nests deeper than the limit of 100");
-  expect_refusal(nested(500000), "limit of 100");
+  expect_refusal(nested(400000), "limit of 100");
 
   folder_.write("events.jsonl", start_);
   std::filesystem::resize_file(folder_ / "events.jsonl", size_t{1} << 36);

@@ -15,6 +15,7 @@
 #include "core/node/facts.hpp"
 #include "core/node/gpu_users.hpp"
 #include "core/node/host_memory.hpp"
+#include "core/node/memory/memory_file.hpp"
 #include "core/node/metrics_table.hpp"
 #include "core/node/numa.hpp"
 #include "core/node/power/control_files.hpp"
@@ -179,7 +180,7 @@ bool feed_metrics(const std::string& table) {
   const std::optional<Throttle> second = reader.read(table);
   must(first ? first == second : second.value_or(Throttle{}) == Throttle{},
        "counters that stand still show no throttling");
-  must(xgmi_links_up(table).value_or(0) <= 8, "a GPU has eight xGMI ports");
+  must(xgmi_ports(table).value_or(XgmiPorts()).up <= 8, "a GPU has eight xGMI ports");
   return second.has_value();
 }
 
@@ -226,6 +227,25 @@ bool feed_power_record(const std::string& bytes) {
   lock.write_record(*record);
   must(lock.read_record().value().original == record->original, "a record can be stored again");
   return true;
+}
+
+bool feed_node_memory(const std::string& bytes) {
+  stored("node.json", bytes);
+  auto memory =
+      unless_refused([] { return MemoryFile(workplace().path(), "node").read().value(); });
+  if (!memory) return false;
+  Inventory node{{Gpu{.pci = "0000:03:00.0"}}};
+  node.absent = memory->meet(node, "5d1c", 1e9, workplace().path());
+  node.number_gpus();
+  memory->take_counts("0000:03:00.0", {{"umc.uncorrectable", 1}, {kReplayCounter, 99}}, 1e9);
+  memory->acknowledge();
+  must(memory->meet(node, "5d1c", 1e9, workplace().path()).empty(),
+       "an accepted node lacks no GPU");
+  return true;
+}
+
+Samples node_memory_samples() {
+  return {read_text(GPUQUAL_SOURCE_DIR "/tests/core/node/memory-1.json").value()};
 }
 
 Samples power_record_samples() {

@@ -19,4 +19,7 @@ Samples word_samples();
 bool feed_power_record(const std::string& bytes);
 Samples power_record_samples();
 
+bool feed_node_memory(const std::string& bytes);
+Samples node_memory_samples();
+
 }  // namespace gpuqual::test

@@ -56,7 +56,7 @@ TEST_F(Restore, AfterCtrlC) {
 TEST_F(Restore, AfterTheCheckIsKilled) {
   const auto run = run_caught_in_a_change("Determinism");
   run->kill_child("gpuqual-suites");
-  EXPECT_EQ(run->finish().code, 1);
+  EXPECT_EQ(run->finish().code, 3);
   expect_as_found();
 }
 
@@ -127,7 +127,7 @@ TEST_P(RestoreOnSku, AfterSuccessAndAfterKillsAtRandomMoments) {
   const Words checks = {"Level", "EngineClock", "Determinism", "Cap"};
   const FinishedRun whole(power_control_run(), node_->environment());
   ASSERT_EQ(whole.outcome.code, 0) << whole.outcome.output;
-  EXPECT_THAT(whole.report.findings(), IsEmpty());
+  EXPECT_THAT(whole.report.findings(), testing::Each(testing::StartsWith("power-limited@")));
   EXPECT_GE(whole.report.results_with("pass").size(), 3U);
   expect_as_found();
 

@@ -16,13 +16,20 @@ class InShell : public testing::Test {
  protected:
   // `gpuqual` is in PATH. `wrapper` is a command that runs the shell.
   Outcome sh(const std::string& script, Words wrapper = {}) const {
-    wrapper.insert(wrapper.end(), {"sh", "-c", R"(cd "$1" && PATH=$2:$PATH && )" + script, "sh",
+    wrapper.insert(wrapper.end(), {"sh", "-c", R"(cd "$1" || exit; PATH=$2:$PATH; )" + script, "sh",
                                    folder_.path(), built("")});
     return execute(wrapper, {{"TMPDIR", std::nullopt}});
   }
 
   Outcome sh_on_node(const std::string& script, Words wrapper = {}) const {
     wrapper.insert(wrapper.end(), {built("gpuqual"), "virtual", "mi210", "--"});
+    return sh(script, wrapper);
+  }
+
+  // `node` is the words after `gpuqual virtual`.
+  Outcome sh_on(const std::string& node, const std::string& script) const {
+    Words wrapper = split("virtual " + node + " --", " ");
+    wrapper.insert(wrapper.begin(), built("gpuqual"));
     return sh(script, wrapper);
   }
 

@@ -47,10 +47,10 @@ TEST(CommandLine, NoGpuFailsAndSaysWhy) {
   }
 }
 
-TEST(CommandLine, AnEmptyFilterIsNoPass) {
-  const FinishedRun run({"--virtual", "mi210", "--filter", "Nothing.*"});
-  EXPECT_EQ(run.outcome.code, 3);
-  EXPECT_THAT(run.outcome.output, HasSubstr("'Nothing.*' selects no check"));
+TEST(CommandLine, AFilterPatternThatSelectsNothingIsRefused) {
+  const Outcome outcome = gpuqual({"run", "--virtual", "mi210", "--filter", "Bandwith,Runtime"});
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_THAT(outcome.output, HasSubstr("unknown check 'Bandwith'; did you mean 'Bandwidth'?"));
 }
 
 TEST(CommandLine, ExpectComparesTheNode) {

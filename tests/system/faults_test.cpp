@@ -139,7 +139,8 @@ TEST(NodeFault, AGpuAboveItsFloorIsStillCaughtByItsSiblings) {
   const Json& slow = run.report.result("Bandwidth.Triad", 2, "off");
   EXPECT_EQ(slow["status"], "fail");
   EXPECT_GT(slow["measurements"][0]["value"], slow["measurements"][0]["floor"]);
-  EXPECT_THAT(slow["message"].dump(), HasSubstr("15% behind the median of 4 like GPUs"));
+  EXPECT_THAT(slow["message"].dump(),
+              HasSubstr("15% behind the median of the best 3 of 4 like GPUs"));
   EXPECT_THAT(run.report.results_with("pass"), testing::SizeIs(3));
 }
 

@@ -55,6 +55,8 @@ void expect_declared_figures(const Report& report) {
       };
       EXPECT_TRUE(std::ranges::any_of(spec->measures, names_it))
           << spec->name << " does not declare '" << name << "'";
+      if (spec->units.empty()) continue;
+      EXPECT_EQ(Json(spec->unit_of(name)), figure["unit"]) << spec->name << ": " << name;
     }
   }
 }

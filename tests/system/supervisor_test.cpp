@@ -121,12 +121,19 @@ TEST_F(StuckRun, CtrlCGivesAReportOfWhatRan) {
   EXPECT_EQ(report().result("Copy.Pageable", 0, "off")["status"], "blocked");
 }
 
-TEST_F(StuckRun, ACrashIsRecordedWithItsStep) {
+TEST_F(StuckRun, AKillIsTheHostsDoingAndNoCrash) {
   signal("gpuqual-suites", SIGKILL);
+  EXPECT_EQ(finish(run_).code, 3);
+  EXPECT_EQ(report().result("Copy.Pageable", 0, "off")["status"], "blocked");
+  EXPECT_THAT(report().findings(), testing::ElementsAre("host-trouble"));
+}
+
+TEST_F(StuckRun, ACrashIsRecordedWithItsStep) {
+  signal("gpuqual-suites", SIGABRT);
   EXPECT_EQ(finish(run_).code, 1);
   const Json crash = report().result("Copy.Pageable", 0, "off");
   EXPECT_EQ(crash["status"], "crash");
-  EXPECT_THAT(crash["message"].dump(), HasSubstr("SIGKILL, in step 'copy"));
+  EXPECT_THAT(crash["message"].dump(), HasSubstr("SIGABRT, in step 'copy"));
 }
 
 TEST_F(StuckRun, AKilledRunLeavesNoWorkerAndNamesTheCheckThatWasRunning) {

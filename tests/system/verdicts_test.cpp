@@ -48,10 +48,46 @@ TEST(Verdicts, ABurnWithoutATemperatureSaysSoUnderNotCovered) {
   EXPECT_THAT(dump(run.report.json["not_covered"]), HasSubstr("shows no temperature"));
 }
 
-TEST(Verdicts, EveryPatternThatSelectsNothingIsNamed) {
-  const FinishedRun run = run_with("--virtual mi210 --filter Node.GpusPresent,Nope1,Nope2");
-  EXPECT_THAT(dump(run.report.json["findings"]),
-              testing::AllOf(HasSubstr("Nope1"), HasSubstr("Nope2")));
+TEST(Verdicts, EveryPatternThatSelectsNothingIsAnError) {
+  const Outcome outcome =
+      gpuqual({"run", "--virtual", "mi210", "--filter", "Bandwith,Runtime,Nope2"});
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_THAT(outcome.output,
+              testing::AllOf(HasSubstr("did you mean 'Bandwidth'?"), HasSubstr("Nope2")));
+}
+
+TEST(Verdicts, ASlowMajorityFailsAndTheHealthyGpuDoesNot) {
+  const FinishedRun run = run_with(
+      "--virtual 3xmi210 --inject slow-compute:gpu=1,factor=0.88 --inject "
+      "slow-compute:gpu=2,factor=0.88 --filter Compute.FmaFp32 --xnack off");
+  EXPECT_THAT(run.report.findings(), ElementsAre("slow-compute@" + run.report.pci_of(1),
+                                                 "slow-compute@" + run.report.pci_of(2)));
+}
+
+// At 0.88 the rate stays under the peak, and the slow GPU's rates look normal.
+TEST(Verdicts, WrongTimestampsBlameTheirOwnGpu) {
+  for (const std::string faults :
+       {"slow-timestamps:gpu=1,factor=0.88",
+        "slow-timestamps:gpu=1,factor=0.5 --inject slow-compute:gpu=1,factor=0.5"}) {
+    const FinishedRun run =
+        run_with("--virtual 2xmi210 --filter Compute.FmaFp32 --xnack off --inject " + faults);
+    EXPECT_EQ(run.outcome.code, 3) << faults;
+    EXPECT_THAT(run.report.findings(), ElementsAre("impossible-rate@" + run.report.pci_of(1)));
+  }
+}
+
+TEST(Verdicts, OurOwnPageFaultDoesNotFailALaterPartition) {
+  if (!build_has_code_for("gfx942")) GTEST_SKIP() << "this build has no code for gfx942";
+  const FinishedRun run =
+      run_with("--virtual mi300x --partition cpx --gpus 3 --filter Protection.PageableMemory");
+  EXPECT_EQ(run.outcome.code, 0) << run.outcome.output;
+}
+
+TEST(Verdicts, AFindingNamesAllThatItsCheckFound) {
+  const FinishedRun run =
+      run_with("--virtual 3xmi210 --inject odd-firmware:gpu=1 --filter Node.FirmwareAlike");
+  EXPECT_THAT(run.outcome.output,
+              testing::ContainsRegex("has mec firmware.*\n  GPU 1 has smc firmware"));
 }
 
 }  // namespace

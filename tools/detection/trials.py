@@ -16,6 +16,7 @@ from .cases import Case, Sweep
 from .judge import Event, Judgement, judge
 
 LONGEST_RUN_SECONDS = 1800
+SEQUENCE = Path(__file__).resolve().with_name("sequence.sh")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Trial:
 @dataclass(frozen=True)
 class SweepResult:
     sweep: Sweep
-    trials: dict[float, list[Trial]]  # by strength; it ends with the first that is missed
+    trials: dict[float, list[Trial]]  # by strength; as a rule, to the first that is missed
     complete: bool
 
     def caught(self, value: float) -> bool:
@@ -54,7 +55,7 @@ class Bench:
 
     def folder_of(self, case: Case) -> Path:
         run = [case.node_arguments(), case.run_arguments(), case.environment, case.wrapper or ""]
-        digest = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:12]
+        digest = hashlib.sha256(json.dumps([*run, *case.before]).encode()).hexdigest()[:12]
         return self.results / f"{case.fault_name or 'no-fault'}-{digest}"
 
     def trial(self, case: Case) -> Trial | None:
@@ -77,10 +78,15 @@ class Bench:
     def command(self, case: Case, out: Path) -> list[str]:
         program = str(self.build.program)
         run = [program, "run", *case.run_arguments(), "--out", str(out)]
-        if not case.wrapper:
+        if not case.wrapper and not case.before:
             return [*run, "--virtual", *case.node_arguments()]
         wrapper = [word.format(build=self.build.folder) for word in case.wrapper]
+        if case.before:
+            wrapper = ["bash", str(SEQUENCE), *case.before, "--", *wrapper]
         return [program, "virtual", *case.node_arguments(), "--", *wrapper, *run]
+
+    def search_path(self) -> str:
+        return f"{self.build.program.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
 
     def wait_for(self, run: subprocess.Popen[bytes]) -> None:
         began = time.monotonic()
@@ -105,7 +111,8 @@ class Bench:
                 command,
                 stdout=output,
                 stderr=output,
-                env=os.environ | added,
+                cwd=folder,
+                env=os.environ | added | {"PATH": self.search_path()},
                 start_new_session=True,
             )
             self.wait_for(run)
@@ -127,7 +134,7 @@ class Bench:
                     trials.pop(value, None)
                     return SweepResult(sweep, trials, False)
                 trials.setdefault(value, []).append(trial)
-            if any(trial.judgement.miss for trial in trials[value]):
+            if not sweep.to_the_end and any(trial.judgement.miss for trial in trials[value]):
                 break
         return SweepResult(sweep, trials, True)
 

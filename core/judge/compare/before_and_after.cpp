@@ -1,28 +1,48 @@
+#include "core/judge/compare/before_and_after.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/judge/compare/comparison.hpp"
+#include "core/judge/compare/hosts.hpp"
 #include "core/judge/compare/noise.hpp"
 #include "core/judge/compare/wording.hpp"
 
 namespace gpuqual {
 namespace {
 
+// Drivers differ a little in how much they keep for themselves.
+bool has_less_memory(const Gpu& now, const Gpu& old) {
+  constexpr double kLeastShare = 0.995;
+  return now.memory_bytes > 0 && memory_gib_of(now) < kLeastShare * memory_gib_of(old);
+}
+
 class BeforeAndAfter {
  public:
-  explicit BeforeAndAfter(std::span<const RunDigest, 2> runs)
-      : before_(runs[0]), after_(runs[1]), result_{.runs = runs} {}
-
-  RunComparison compare() {
+  explicit BeforeAndAfter(const RunPair& pair)
+      : before_(*pair.before), after_(*pair.after), is_one_host_(pair.is_one_host) {
     pair_gpus();
+  }
+
+  RunComparison compare_all_but_figures(const CaseSet& ran_elsewhere) {
     compare_settings();
-    compare_outcomes();
-    compare_figures();
+    compare_outcomes(ran_elsewhere);
+    compare_counts(ran_elsewhere);
     compare_findings();
     compare_endings();
     return std::move(result_);
+  }
+
+  std::vector<PairedFigure> paired_figures() const {
+    std::vector<PairedFigure> figures;
+    match_figures([&](const Figure& old, const Figure& now) {
+      if (counts_faults(now.key->unit)) return;
+      const double noise = (old.spread_percent + now.spread_percent) / 100;
+      figures.push_back({{&after_, now.gpu},
+                         {now.key, now.value, old.value, margin_for(now.key->steadiness, noise)}});
+    });
+    return figures;
   }
 
  private:
@@ -33,9 +53,23 @@ class BeforeAndAfter {
     const auto same_address = std::ranges::find(gpus, old.pci, &Gpu::pci);
     if (same_address != gpus.end()) return &*same_address;
     const Gpu* same_rank = after_.node.find(old.index);
-    const bool is_free = same_rank != nullptr && before_.start.host != after_.start.host &&
+    const bool is_free = same_rank != nullptr && !is_one_host_ &&
                          std::ranges::count(before_.node.gpus, same_rank->pci, &Gpu::pci) == 0;
     return is_free ? same_rank : nullptr;
+  }
+
+  std::optional<std::string> change_for_worse(const Gpu& old, const Gpu& now) const {
+    // A card that has lost CUs or memory can pass for a smaller SKU.
+    const bool is_same_card =
+        is_one_host_ || (old.gfx == now.gfx && old.device_id == now.device_id);
+    const bool has_less = now.compute_units < old.compute_units || has_less_memory(now, old);
+    if (model_of(old) != model_of(now) && !(is_same_card && has_less)) return std::nullopt;
+    if (kind_of(old) != kind_of(now)) {
+      return fmt::format("was {}; is {}", kind_of(old), kind_of(now));
+    }
+    if (!has_less) return std::nullopt;
+    return fmt::format("had {:.1f} GiB of memory; has {:.1f} GiB", memory_gib_of(old),
+                       memory_gib_of(now));
   }
 
   void pair_gpus() {
@@ -45,12 +79,11 @@ class BeforeAndAfter {
         result_.problems.push_back({{&before_, old.index},
                                     "missing-gpu",
                                     fmt::format("this {} is gone from the later run", old.sku)});
-      } else if (kind_of(old) == kind_of(*now)) {
-        successors_[old.index] = now->index;
-      } else if (model_of(old) == model_of(*now)) {
-        result_.problems.push_back({{&after_, now->index},
-                                    "changed-gpu",
-                                    fmt::format("was {}; is {}", kind_of(old), kind_of(*now))});
+        continue;
+      }
+      if (kind_of(old) == kind_of(*now)) successors_[old.index] = now->index;
+      if (const auto change = change_for_worse(old, *now)) {
+        result_.problems.push_back({{&after_, now->index}, "changed-gpu", *change});
       }
     }
     if (successors_.size() < after_.node.gpus.size()) {
@@ -83,8 +116,7 @@ class BeforeAndAfter {
   // On one host, another id means that the card was swapped.
   TextMap settings_of(const Gpu& gpu) const {
     TextMap settings = firmware_of(gpu);
-    if (before_.start.host == after_.start.host && !gpu.unique_id.empty())
-      settings["unique id"] = gpu.unique_id;
+    if (is_one_host_ && !gpu.unique_id.empty()) settings["unique id"] = gpu.unique_id;
     return settings;
   }
 
@@ -103,6 +135,9 @@ class BeforeAndAfter {
       add_changes(settings_of(*before_.node.find(old)), settings_of(*after_.node.find(now)), now);
     }
     add_changes(circumstances_of(before_), circumstances_of(after_));
+    if (!names_same_host(before_.start.host, after_.start.host)) {
+      add_changes({{"host", before_.start.host}}, {{"host", after_.start.host}});
+    }
   }
 
   void compare_outcome(const CheckOutcome& now, std::optional<Status> before) {
@@ -121,7 +156,7 @@ class BeforeAndAfter {
     }
   }
 
-  void compare_outcomes() {
+  void compare_outcomes(const CaseSet& ran_elsewhere) {
     // By the GPU's index in the later run. What is left at the end has not run again.
     std::map<std::pair<int, const CheckKey*>, Status> earlier;
     for (const CheckOutcome& old : before_.outcomes) {
@@ -141,7 +176,9 @@ class BeforeAndAfter {
       }
     }
     std::map<int, std::vector<const CheckKey*>> missing;
-    for (const auto& [which, status] : earlier) missing[which.first].push_back(which.second);
+    for (const auto& [which, status] : earlier) {
+      if (!ran_elsewhere.contains(which)) missing[which.first].push_back(which.second);
+    }
     for (const auto& [gpu, checks] : missing) {
       result_.problems.push_back(
           {{&after_, gpu}, "missing-results", "no longer run: " + some_of(checks)});
@@ -150,34 +187,45 @@ class BeforeAndAfter {
     note("With results that only the later run has: ", new_checks);
   }
 
-  void compare_figures() {
+  // Visits each figure that both runs have. Returns those that only the earlier has.
+  template <class Visit>
+  std::vector<Figure> match_figures(const Visit& visit) const {
     // Keys are not matched by address: a later gpuqual may rank a figure otherwise.
-    using Name = std::tuple<int, const CheckKey*, std::string, std::string>;
-    const auto name_of = [](int gpu, const FigureKey& key) {
-      return Name{gpu, key.of, key.name, key.unit};
+    using Name = std::tuple<int, const CheckKey*, std::string_view, std::string_view>;
+    const auto name_of = [](const Figure& figure) {
+      return Name{figure.gpu, figure.key->of, figure.key->name, figure.key->unit};
     };
     // Figures of the whole node name GPUs by their index.
     const bool same_node = kind_of(before_.node) == kind_of(after_.node);
-    std::map<Name, const Figure*> earlier;
-    for (const Figure& old : before_.figures) {
+    std::map<Name, Figure> earlier;
+    for (Figure old : before_.figures) {
       const bool is_paired = old.gpu == kWholeNode ? same_node : successors_.contains(old.gpu);
-      if (is_paired && is_comparable(*old.key, before_)) {
-        earlier[name_of(old.gpu == kWholeNode ? kWholeNode : successors_.at(old.gpu), *old.key)] =
-            &old;
-      }
+      if (!is_paired || !is_comparable(*old.key, before_)) continue;
+      if (old.gpu != kWholeNode) old.gpu = successors_.at(old.gpu);
+      earlier[name_of(old)] = old;
     }
-    FigureJudge judge(result_);
     for (const Figure& now : after_.figures) {
-      const auto found = earlier.extract(name_of(now.gpu, *now.key));
-      if (!found) continue;
-      const Figure& old = *found.mapped();
-      const double noise = (old.spread_percent + now.spread_percent) / 100;
-      judge.judge({&after_, now.gpu},
-                  {now.key, now.value, old.value, margin_for(now.key->steadiness, noise)});
+      if (const auto old = earlier.extract(name_of(now))) visit(old.mapped(), now);
     }
-    judge.add_notes();
+    return values_of(earlier);
+  }
+
+  // A count that has fallen is no news: a reboot clears the errors on record.
+  void compare_counts(const CaseSet& ran_elsewhere) {
+    const std::vector<Figure> unmatched = match_figures([&](const Figure& old, const Figure& now) {
+      if (!counts_faults(now.key->unit)) return;
+      ++result_.figures_compared;
+      if (now.value <= old.value) return;
+      result_.outliers.push_back({{&after_, now.gpu},
+                                  Deviation::kGrown,
+                                  now.key->of,
+                                  FigureGap{now.key, now.value, old.value}});
+    });
     std::set<std::string> lost;
-    for (const auto& [name, old] : earlier) lost.insert(old->key->of->check + ' ' + old->key->name);
+    for (const Figure& old : unmatched) {
+      if (ran_elsewhere.contains({old.gpu, old.key->of})) continue;
+      lost.insert(old.key->of->check + ' ' + old.key->name);
+    }
     note("Figures that only the earlier run has: ", lost);
   }
 
@@ -205,7 +253,7 @@ class BeforeAndAfter {
       result_.notes.push_back(fmt::format("The verdict of both runs is {}; the later says: {}",
                                           to_string(after_.verdict), after_.reason));
     }
-    if (before_.start.host != after_.start.host) {
+    if (!is_one_host_) {
       result_.notes.emplace_back(
           "The hosts differ, and only the second is judged; --fleet judges both");
     } else if (after_.start.started < before_.start.started) {
@@ -219,6 +267,7 @@ class BeforeAndAfter {
 
   const RunDigest& before_;
   const RunDigest& after_;
+  bool is_one_host_;
   RunComparison result_;
   std::map<int, int> successors_;  // the indices of like GPUs, before and after
   std::set<std::string> still_failing_;
@@ -226,8 +275,24 @@ class BeforeAndAfter {
 
 }  // namespace
 
+std::vector<PairedFigure> paired_figures(const RunPair& pair) {
+  return BeforeAndAfter(pair).paired_figures();
+}
+
+RunComparison compare_all_but_figures(const RunPair& pair, const CaseSet& ran_elsewhere) {
+  return BeforeAndAfter(pair).compare_all_but_figures(ran_elsewhere);
+}
+
 RunComparison compare_before_and_after(std::span<const RunDigest, 2> runs) {
-  return BeforeAndAfter(runs).compare();
+  const RunPair pair{&runs[0], &runs[1], names_same_host(runs[0].start.host, runs[1].start.host)};
+  RunComparison result = compare_all_but_figures(pair);
+  result.runs = runs;
+  result.earlier_runs = 1;
+  result.pairs = {pair};
+  FigureJudge judge(result);
+  for (const PairedFigure& figure : paired_figures(pair)) judge.judge(figure.where, figure.gap);
+  judge.add_notes();
+  return result;
 }
 
 }  // namespace gpuqual

@@ -37,7 +37,8 @@ std::vector<std::string> words_of_command_line(std::string_view line) {
 
 }  // namespace
 
-GPUQUAL_ENUM_NAMES(Deviation, "deviation", "slower", "failing", "warning", "faster", "recovered")
+GPUQUAL_ENUM_NAMES(Deviation, "deviation", "slower", "grown", "failing", "warning", "faster",
+                   "recovered")
 
 double FigureGap::lag() const { return lag_of(value, reference, key->better); }
 
@@ -48,6 +49,14 @@ bool RunComparison::found_something() const {
 int RunComparison::exit_code() const {
   if (found_something()) return 1;
   return results_compared > 0 ? 0 : kExitBadInput;
+}
+
+std::optional<NodeProblem> problem_of_verdict(const RunDigest& run) {
+  if (run.verdict == Verdict::kPass) return std::nullopt;
+  const char* kind = run.verdict == Verdict::kFail ? "failed-node"
+                     : run.finished                ? "inconclusive-run"
+                                                   : "unfinished-run";
+  return NodeProblem{{&run}, kind, run.reason};
 }
 
 std::string kind_of(const NodeSeen& node) {
@@ -96,13 +105,10 @@ TextMap circumstances_of(const RunDigest& run) {
   const auto file = [](const std::optional<TextFile>& given) {
     return given ? fmt::format("{} (hash {})", given->path, given->text) : kParameterAbsent;
   };
-  TextMap circumstances = {{"host", start.host},
-                           {"--level", to_string(start.level)},
-                           {"--strict", start.strict ? "given" : kParameterAbsent},
-                           {"--idle", time(start.idle_seconds)},
-                           {"--burn", time(start.burn_seconds)},
-                           {"--config", file(start.config)},
-                           {"--baseline", file(start.baseline)}};
+  TextMap circumstances = {
+      {"--level", to_string(start.level)},  {"--strict", start.strict ? "given" : kParameterAbsent},
+      {"--idle", time(start.idle_seconds)}, {"--burn", time(start.burn_seconds)},
+      {"--config", file(start.config)},     {"--baseline", file(start.baseline)}};
   if (start.virtual_node) {
     circumstances["--virtual"] =
         trimmed(*start.virtual_node + ' ' + shell_command(start.virtual_arguments));

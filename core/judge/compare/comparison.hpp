@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <span>
 
 #include "core/judge/compare/digest.hpp"
@@ -17,7 +18,13 @@ struct RunPart {
   auto operator<=>(const RunPart&) const = default;
 };
 
-enum class Deviation { kSlower, kFailing, kWarning, kFaster, kRecovered };
+struct RunPair {
+  const RunDigest* before = nullptr;
+  const RunDigest* after = nullptr;
+  bool is_one_host = false;
+};
+
+enum class Deviation { kSlower, kGrown, kFailing, kWarning, kFaster, kRecovered };
 GPUQUAL_DECLARE_ENUM(Deviation);
 
 struct FigureGap {
@@ -35,7 +42,7 @@ struct Outlier {
   RunPart where;
   Deviation kind = Deviation::kSlower;
   const CheckKey* check = nullptr;
-  std::optional<FigureGap> gap;  // if it is slower or faster
+  std::optional<FigureGap> gap;  // if it is slower or faster, or a count has grown
   std::optional<Status> status;  // otherwise
   std::optional<Status> status_before;
 };
@@ -52,7 +59,8 @@ struct SettingChange {
   std::string setting;
   std::optional<std::string> before;  // none if that run does not say
   std::optional<std::string> after;
-  std::vector<int> gpus;  // none for a setting of the node
+  std::vector<int> gpus;        // none for a setting of the node
+  std::set<std::string> hosts;  // that have this change, in a comparison by host
 };
 
 // A value that some of a fleet have, and most of their like do not.
@@ -83,6 +91,9 @@ struct Distribution {
 struct RunComparison {
   std::span<const RunDigest> runs;
   bool is_fleet = false;
+  std::vector<std::string> hosts;  // of each run, in a comparison by host
+  size_t earlier_runs = 0;         // that many of the first runs are from before
+  std::vector<RunPair> pairs;
   size_t results_compared = 0;
   size_t figures_compared = 0;
 
@@ -96,6 +107,7 @@ struct RunComparison {
   std::vector<Distribution> distributions;
   std::vector<std::string> notes;  // on what could not be judged
 
+  bool is_by_host() const { return !hosts.empty(); }
   bool found_something() const;
   // 1 if it found something; else 0, or kExitBadInput if nothing could be compared.
   int exit_code() const;
@@ -104,8 +116,22 @@ struct RunComparison {
 // What the second of two runs does worse or better than the first.
 RunComparison compare_before_and_after(std::span<const RunDigest, 2> runs);
 
-// What stands out among any number of runs. Each is a node, even if host names repeat.
-RunComparison compare_fleet(std::span<const RunDigest> runs);
+struct TwoFolders {
+  std::filesystem::path before;
+  std::filesystem::path after;
+  size_t earlier_runs = 0;  // that many of the first runs are in `before`
+};
+
+// The same for each host of two folders of runs. None if no host is in both.
+std::optional<RunComparison> compare_by_host(std::span<const RunDigest> runs,
+                                             const TwoFolders& folders);
+
+// What stands out among any number of runs. Each is a node, even if host names repeat. Where the
+// others are behind the first `earlier_runs` as a group, those are the reference for a figure.
+RunComparison compare_fleet(std::span<const RunDigest> runs, size_t earlier_runs = 0);
+
+// None for a run that passed.
+std::optional<NodeProblem> problem_of_verdict(const RunDigest& run);
 
 // "8 x mi210, 104 CUs": the same for nodes whose checks of the whole node should be alike.
 std::string kind_of(const NodeSeen& node);
@@ -119,10 +145,14 @@ TextMap software_of(const RunDigest& run);
 // "kernel parameter iommu" and so on, less those that only say where a host boots from.
 std::optional<TextMap> kernel_parameters_of(const RunDigest& run);
 
+inline double memory_gib_of(const Gpu& gpu) {
+  return static_cast<double>(gpu.memory_bytes) / (1 << 30);
+}
+
 // "firmware mec" and so on.
 TextMap firmware_of(const Gpu& gpu);
 
-// The host, the level and whatever else of the command can move a result.
+// The level and whatever else of the command can move a result.
 TextMap circumstances_of(const RunDigest& run);
 
 }  // namespace gpuqual

@@ -32,6 +32,11 @@ CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
 // The median would hide a GPU that slows down in the last third of a soak.
 Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measurement*>& rounds) {
   const Measurement& first = *rounds.front();
+  if (counts_faults(first.unit)) {
+    const Measurement* most = std::ranges::max(rounds, {}, &Measurement::value);
+    return {interned(FigureKey{check, first.name, first.unit, Better::kLower}), most->value, 0,
+            gpu};
+  }
   const Ranking ranking = first.ranking.value_or(
       Ranking{.better = *first.better(), .steadiness = Steadiness::kByPlace});
   std::vector<double> values;
@@ -56,7 +61,8 @@ void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const R
     CheckOutcome& kept = outcomes.try_emplace(outcome.gpu, outcome).first->second;
     kept = over_rounds(kept, outcome);
     for (const Measurement& figure : result->measurements) {
-      if (!figure.better() || !std::isfinite(figure.value)) continue;
+      const bool has_direction = figure.better() || counts_faults(figure.unit);
+      if (!has_direction || !std::isfinite(figure.value)) continue;
       figures[{figure.name, outcome.gpu}].push_back(&figure);
     }
   }

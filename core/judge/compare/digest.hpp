@@ -30,6 +30,9 @@ struct FigureKey {
   auto operator<=>(const FigureKey&) const = default;
 };
 
+// Retired pages and errors on record: any more is worse, and a percentage of them means nothing.
+inline bool counts_faults(std::string_view unit) { return unit == "pages" || unit == "errors"; }
+
 // The one lasting copy of a key, so that keys of different runs are equal if their addresses are.
 const CheckKey* interned(const CheckKey& key);
 const FigureKey* interned(const FigureKey& key);
@@ -40,16 +43,20 @@ struct CheckOutcome {
   int gpu = kWholeNode;
   Status status = Status::kBlocked;
 
+  bool operator==(const CheckOutcome&) const = default;
   bool ran() const { return status != Status::kSkip && status != Status::kBlocked; }
 };
 
-// One measurement that has a ranking or a limit; no other says which way is better. Over the
-// rounds of a soak: the quartile on the bad side, with a spread that covers their scatter.
+// One measurement that has a ranking or a limit, or counts faults; no other says which way is
+// better. Over the rounds of a soak: the quartile on the bad side, with a spread that covers their
+// scatter, or the highest count.
 struct Figure {
   const FigureKey* key = nullptr;
   double value = 0;
   float spread_percent = 0;
   int gpu = kWholeNode;
+
+  bool operator==(const Figure&) const = default;
 };
 
 struct RunDigest {

@@ -22,8 +22,8 @@ std::optional<int> FleetKinds::of(RunPart part) const {
   return found == kinds.end() ? std::nullopt : std::optional(found->second);
 }
 
-RunComparison compare_fleet(std::span<const RunDigest> runs) {
-  RunComparison fleet{.runs = runs, .is_fleet = true};
+RunComparison compare_fleet(std::span<const RunDigest> runs, size_t earlier_runs) {
+  RunComparison fleet{.runs = runs, .is_fleet = true, .earlier_runs = earlier_runs};
   const FleetKinds kinds(runs);
   compare_fleet_outcomes(kinds, fleet);
   compare_fleet_figures(kinds, fleet);

@@ -20,20 +20,30 @@ struct PeerGroup {
   const RunDigest* last_run = nullptr;
   size_t runs = 0;
   size_t of_first_run = 0;
+  size_t of_earlier_runs = 0;
 
   size_t reference_count = 0;
   double usual_spread = 0;
   Distribution shown;
 
-  void add(const RunDigest& run, const Figure& figure) {
+  void add(const RunDigest& run, const Figure& figure, bool is_earlier) {
     if (std::exchange(last_run, &run) != &run) ++runs;
     if (runs == 1) ++of_first_run;
+    if (is_earlier) ++of_earlier_runs;
     values.push_back(static_cast<float>(figure.value));
     spreads.push_back(figure.spread_percent);
   }
 
-  // The median of two nodes lies between them and clears both, so there the better one counts.
-  std::vector<double> reference_values(Better better) const {
+  // The median of two nodes, or of two groups, lies between them and clears both. So the better
+  // node counts, and the earlier group where the later one is behind it.
+  std::vector<double> reference_values(const FigureKey& key) const {
+    const Better better = key.better;
+    if (of_earlier_runs > 0 && of_earlier_runs < values.size()) {
+      const auto split = values.begin() + static_cast<ptrdiff_t>(of_earlier_runs);
+      std::vector<double> earlier(values.begin(), split);
+      const double lag = lag_of(median({split, values.end()}), median(earlier), better);
+      if (lag > margins_of(key.steadiness).between_runs / 2) return earlier;
+    }
     if (runs > 2 || (runs == 1 && values.size() != 2)) return {values.begin(), values.end()};
     const auto middle = values.begin() + static_cast<ptrdiff_t>(runs == 2 ? of_first_run : 1);
     const std::vector<double> first(values.begin(), middle);
@@ -42,7 +52,7 @@ struct PeerGroup {
   }
 
   void find_reference(const FigureKey& key, size_t figures_in_fleet) {
-    const std::vector<double> reference = reference_values(key.better);
+    const std::vector<double> reference = reference_values(key);
     reference_count = reference.size();
     usual_spread = median({spreads.begin(), spreads.end()}) / 100;
     shown = {.key = &key, .count = values.size(), .median = median(reference)};
@@ -73,8 +83,9 @@ class FleetFigures {
       : kinds_(kinds), fleet_(fleet), judge_(fleet) {
     size_t figures = 0;
     for (const RunDigest& run : fleet.runs) {
+      const bool is_earlier = &run < fleet.runs.data() + fleet.earlier_runs;
       for (const Figure& figure : run.figures) {
-        if (const auto peers = peers_of(run, figure)) groups_[*peers].add(run, figure);
+        if (const auto peers = peers_of(run, figure)) groups_[*peers].add(run, figure, is_earlier);
       }
       figures += run.figures.size();
     }
@@ -97,7 +108,8 @@ class FleetFigures {
  private:
   std::optional<Peers<FigureKey>> peers_of(const RunDigest& run, const Figure& figure) const {
     const auto kind = kinds_.of({&run, figure.gpu});
-    if (!kind || !is_comparable(*figure.key, run)) return std::nullopt;
+    if (!kind || counts_faults(figure.key->unit) || !is_comparable(*figure.key, run))
+      return std::nullopt;
     const bool slot_matters = figure.key->steadiness != Steadiness::kSteady;
     return Peers<FigureKey>{figure.key, *kind, slot_matters ? figure.gpu : kWholeNode};
   }

@@ -69,12 +69,7 @@ class FleetOutcomes {
   }
 
   void judge_verdict(const RunDigest& run) {
-    if (run.verdict == Verdict::kFail) {
-      fleet_.problems.push_back({{&run}, "failed-node", run.reason});
-    } else if (run.verdict == Verdict::kInconclusive) {
-      fleet_.problems.push_back(
-          {{&run}, run.finished ? "inconclusive-run" : "unfinished-run", run.reason});
-    }
+    if (const auto problem = problem_of_verdict(run)) fleet_.problems.push_back(*problem);
     // The kernel log and the RAS counters give warnings that no result shows.
     for (const Finding& finding : run.findings) {
       if (finding.severity != Severity::kWarn) continue;

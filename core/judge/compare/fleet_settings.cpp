@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/judge/compare/comparison.hpp"
@@ -81,7 +83,11 @@ void compare_fleet_settings(RunComparison& fleet) {
     }
     for (const Gpu& gpu : run.node.gpus) {
       if (gpu.partition > 0) continue;
-      by_model[model_of(gpu)].settings.add({&run, gpu.index}, firmware_of(gpu));
+      TextMap of_gpu = firmware_of(gpu);
+      if (gpu.memory_bytes > 0 && !gpu.shares_host_memory()) {
+        of_gpu["memory of " + kind_of(gpu)] = fmt::format("{:.0f} GiB", memory_gib_of(gpu));
+      }
+      by_model[model_of(gpu)].settings.add({&run, gpu.index}, of_gpu);
     }
   }
   for (const auto& [model, census] : by_model) {

@@ -31,6 +31,20 @@ double sigmas_for(size_t figures, size_t peers) {
   return sigmas * (1 + 4.0 / static_cast<double>(peers));
 }
 
+double sigma_of_cluster(std::vector<double> values) {
+  constexpr size_t kFewestValues = 20;
+  // The narrowest quarter of a normal distribution is this many standard deviations wide.
+  constexpr double kSigmasInQuarter = 0.637;
+  if (values.size() < kFewestValues) return 0;
+  std::ranges::sort(values);
+  const size_t quarter = values.size() / 4;
+  double narrowest = INFINITY;
+  for (size_t i = quarter; i < values.size(); ++i) {
+    narrowest = std::min(narrowest, values[i] - values[i - quarter]);
+  }
+  return narrowest / kSigmasInQuarter;
+}
+
 bool is_comparable(const FigureKey& key, const RunDigest& run) {
   return key.steadiness != Steadiness::kShownOnly || !run.is_virtual();
 }

@@ -13,6 +13,10 @@ double margin_for(Steadiness steadiness, double noise);
 // chance to be an unlikely cause anywhere in the fleet.
 double sigmas_for(size_t figures, size_t peers);
 
+// The standard deviation of the tightest group among `values`, however many others have moved away
+// from it. 0 if they are too few to tell.
+double sigma_of_cluster(std::vector<double> values);
+
 // A virtual GPU's time is modelled, but the host's is that of the interpreter.
 bool is_comparable(const FigureKey& key, const RunDigest& run);
 

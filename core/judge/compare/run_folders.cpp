@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <set>
 #include <thread>
 
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/digest.hpp"
 #include "core/judge/run.hpp"
@@ -61,6 +63,13 @@ bool lists_its_gpus(const RunDigest& run) {
          std::ranges::all_of(run.figures, is_listed);
 }
 
+// Two runs can begin alike, as in containers of one name with one --seed, so the rest counts too.
+bool has_same_course(const RunDigest& a, const RunDigest& b) {
+  return a.figures == b.figures && a.outcomes == b.outcomes && a.reason == b.reason &&
+         a.versions == b.versions && dump(a.findings) == dump(b.findings) &&
+         dump(Event{0, a.node}) == dump(Event{0, b.node});
+}
+
 }  // namespace
 
 RunFolders find_runs(const std::vector<fs::path>& places) try {
@@ -72,6 +81,7 @@ RunFolders find_runs(const std::vector<fs::path>& places) try {
     if (!search.visit(place)) {
       throw std::runtime_error(place.string() + " holds no run: no events.jsonl is in or below it");
     }
+    if (&place == places.data()) search.found.in_first_place = search.found.runs.size();
   }
   return search.found;
 } catch (const fs::filesystem_error& error) {
@@ -111,6 +121,28 @@ std::vector<RunDigest> read_digests(const std::vector<fs::path>& folders) {
   if (errors.size() == 1) throw std::runtime_error(errors.front());
   throw std::runtime_error(
       fmt::format("{} runs cannot be read: {}", errors.size(), join_at_most(errors, 10)));
+}
+
+DistinctRuns read_distinct_runs(const RunFolders& folders) {
+  DistinctRuns distinct{read_digests(folders.runs)};
+  std::vector<RunDigest>& runs = distinct.runs;
+  std::map<std::string, std::vector<size_t>> by_start;
+  size_t kept = 0;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    std::vector<size_t>& alike = by_start[dump(Event{0, runs[i].start})];
+    const auto original = std::ranges::find_if(
+        alike, [&](size_t other) { return has_same_course(runs[other], runs[i]); });
+    if (original != alike.end()) {
+      distinct.copies.push_back(fmt::format("{} is a copy of {}", runs[i].folder.string(),
+                                            runs[*original].folder.string()));
+      continue;
+    }
+    if (i < folders.in_first_place) ++distinct.in_first_place;
+    if (kept != i) runs[kept] = std::move(runs[i]);
+    alike.push_back(kept++);
+  }
+  runs.resize(kept);
+  return distinct;
 }
 
 void require_all_real_or_all_virtual(const std::vector<RunDigest>& runs) {

@@ -13,6 +13,9 @@ namespace {
 constexpr size_t kMostNames = 6;
 
 std::string describe_gap(const FigureGap& gap) {
+  if (counts_faults(gap.key->unit)) {
+    return fmt::format("{} grew from {:.0f} to {:.0f}", gap.key->name, gap.reference, gap.value);
+  }
   const std::string reference = gap.among == 0   ? "the earlier"
                                 : gap.among == 1 ? "the other's"
                                                  : fmt::format("the median of {},", gap.among);
@@ -27,6 +30,23 @@ std::string describe_gap(const FigureGap& gap) {
 double gravity_of(const Outlier& outlier) {
   if (outlier.kind == Deviation::kFailing) return 2;
   return outlier.gap ? outlier.gap->lag() : 0;
+}
+
+std::string headline_by_host(const RunComparison& comparison) {
+  const std::set<std::string> all(comparison.hosts.begin(), comparison.hosts.end());
+  std::set<std::string> worse;
+  for (const SuspectRun& suspect : suspects_of(comparison)) {
+    worse.insert(comparison.hosts.at(suspect.run - comparison.runs.data()));
+  }
+  if (!worse.empty()) {
+    return fmt::format("Something got worse on {} of {}", worse.size(),
+                       counted(all.size(), "host"));
+  }
+  std::set<std::string> paired;
+  for (const RunPair& pair : comparison.pairs) {
+    paired.insert(comparison.hosts.at(pair.after - comparison.runs.data()));
+  }
+  return "Nothing got worse on " + counted(paired.size(), "host");
 }
 
 }  // namespace
@@ -54,9 +74,12 @@ std::string describe(const Outlier& outlier) {
 
 std::string describe(const SettingChange& change) {
   const auto gpus = texts_of(change.gpus, [](int gpu) { return std::to_string(gpu); });
-  return fmt::format("{}{}: {} -> {}", change.setting,
+  const std::string hosts =
+      fmt::format(", on {}: {}", counted(change.hosts.size(), "host"), some_of(change.hosts));
+  return fmt::format("{}{}: {} -> {}{}", change.setting,
                      gpus.empty() ? "" : " of GPU " + join_at_most(gpus, 8),
-                     change.before.value_or("unknown"), change.after.value_or("unknown"));
+                     change.before.value_or("unknown"), change.after.value_or("unknown"),
+                     change.hosts.empty() ? "" : hosts);
 }
 
 std::string describe(const OddSetting& odd) {
@@ -96,6 +119,7 @@ std::string some_of(const std::vector<RunPart>& parts) {
 
 std::string headline_of(const RunComparison& comparison) {
   if (comparison.exit_code() == kExitBadInput) return "Nothing could be compared";
+  if (comparison.is_by_host()) return headline_by_host(comparison);
   if (!comparison.is_fleet) {
     return comparison.found_something() ? "Something got worse" : "Nothing got worse";
   }

@@ -94,6 +94,16 @@ void read_config_limits(const Table& top, Config& config) {
   config.limits = read_limits(tables, kConfigOrigin);
 }
 
+IntendedPower read_intended_power(const Table& table, const Profiles& profiles) {
+  constexpr Bounds kWatts{1, 10'000};
+  table.allow_only({"sku", "cap_w", "performance_level"});
+  require_known_skus(table, texts_of(profiles, &Profile::sku));
+  return {texts_of(table.texts("sku"), lower_case), table.integer("cap_w", kWatts),
+          table.choice("performance_level",
+                       {"auto", "low", "high", "manual", "perf_determinism", "profile_standard",
+                        "profile_peak", "profile_min_sclk", "profile_min_mclk"})};
+}
+
 }  // namespace
 
 Config Config::parse(const TextFile& file) {
@@ -102,12 +112,14 @@ Config Config::parse(const TextFile& file) {
     throw top.error("format", "this is a baseline; give it with --baseline");
   }
   top.require_version_up_to(kConfigVersion);
-  top.allow_only({"version", "strict", "sku", "limit", "burn"});
+  top.allow_only({"version", "strict", "sku", "limit", "burn", "power"});
 
   Config config{.file = file, .profiles = built_in_profiles()};
   config.strict = top.flag("strict").value_or(false);
   if (const std::optional<Table> skus = top.table("sku")) read_skus(*skus, config);
   read_config_limits(top, config);
+  for (const Table& power : top.tables("power"))
+    config.power.push_back(read_intended_power(power, config.profiles));
   if (const std::optional<Table> burn = top.table("burn")) {
     burn->allow_only({"seconds"});
     config.burn_seconds = burn->number("seconds", kBurnSeconds);

@@ -8,6 +8,7 @@
 #include "core/base/statistics.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/run_folders.hpp"
+#include "core/judge/compare/wording.hpp"
 #include "core/judge/margins.hpp"
 
 namespace gpuqual {
@@ -131,6 +132,19 @@ KindLimits derive_kind(const std::string& kind, const ReadingsByFigure& by_figur
   return derived;
 }
 
+std::optional<std::string> why_not_good(const RunDigest& run) {
+  if (!run.finished) return "is unfinished: " + run.reason;
+  if (run.verdict == Verdict::kFail) return "failed: " + run.reason;
+  if (run.verdict != Verdict::kPass) return "was inconclusive: " + run.reason;
+  // Its figures would make slowness the norm. Heat and power settings lower them too.
+  for (const Finding& finding : run.findings) {
+    const bool slows = finding.category == Category::kSpeed || finding.kind == kind::kThermal ||
+                       finding.kind == kind::kPowerLimited;
+    if (slows && finding.severity == Severity::kWarn) return "warned " + describe_briefly(finding);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void require_good(const std::vector<RunDigest>& runs) {
@@ -139,16 +153,15 @@ void require_good(const std::vector<RunDigest>& runs) {
   std::string named;
   size_t bad = 0;
   for (const RunDigest& run : runs) {
-    if (run.verdict == Verdict::kPass || ++bad > kMostNamed) continue;
-    const char* state = !run.finished                   ? "is unfinished"
-                        : run.verdict == Verdict::kFail ? "failed"
-                                                        : "was inconclusive";
-    named += fmt::format("\n  {} {}: {}", run.folder.string(), state, run.reason);
+    const std::optional<std::string> reason = why_not_good(run);
+    if (!reason || ++bad > kMostNamed) continue;
+    named += fmt::format("\n  {} {}", run.folder.string(), *reason);
   }
   if (bad == 0) return;
   if (bad > kMostNamed) named += fmt::format("\n  and {} more", bad - kMostNamed);
-  throw std::runtime_error(fmt::format("a baseline is made from runs that passed; leave out {}:{}",
-                                       counted(bad, "run"), named));
+  throw std::runtime_error(fmt::format(
+      "a baseline is made from runs that passed with no warning of speed; leave out {}:{}",
+      counted(bad, "run"), named));
 }
 
 Derivation derive_limits(const std::vector<RunDigest>& runs) {
@@ -158,6 +171,7 @@ Derivation derive_limits(const std::vector<RunDigest>& runs) {
     for (const Gpu& gpu : run.node.gpus) kinds[gpu.index] = kind_of(gpu);
     for (const Figure& figure : run.figures) {
       if (!kinds.contains(figure.gpu) || !margins_of(figure.key->steadiness).in_baseline) continue;
+      if (counts_faults(figure.key->unit)) continue;
       by_kind[kinds.at(figure.gpu)][figure.key].push_back({&figure, &run});
     }
   }

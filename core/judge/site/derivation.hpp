@@ -25,7 +25,7 @@ struct Derivation {
   std::vector<std::string> stragglers;  // GPUs of the runs themselves that the limits would fail
 };
 
-// Throws unless the runs all passed, and are all real or all virtual.
+// Throws unless the runs all passed with no warning of speed, and are all real or all virtual.
 void require_good(const std::vector<RunDigest>& runs);
 
 Derivation derive_limits(const std::vector<RunDigest>& runs);

@@ -1,6 +1,7 @@
 #include "core/judge/site/site.hpp"
 
 #include "core/base/text_file.hpp"
+#include "core/judge/site/limit_units.hpp"
 
 namespace gpuqual {
 namespace {
@@ -48,6 +49,7 @@ const SiteLimit* Site::tightest(LimitField field, const Gpu& gpu, const Case& wh
 void Site::require_known_figures(const std::vector<CheckSpec>& checks) const {
   const auto require_all = [&](const SiteLimits& limits) {
     for (const SiteLimit& limit : limits) require_known_figure(limit, checks);
+    require_right_units(limits, checks);
   };
   if (config) require_all(config->limits);
   if (!baseline) return;

@@ -8,6 +8,13 @@
 
 namespace gpuqual {
 
+// Power settings that the site has chosen, and that are therefore no finding.
+struct IntendedPower {
+  std::vector<std::string> skus;  // none: all
+  std::optional<int> cap_watts;
+  std::optional<std::string> level;
+};
+
 struct Config {
   TextFile file;
   Profiles profiles;  // all, the built-in ones included
@@ -15,6 +22,7 @@ struct Config {
   SiteLimits limits;
   std::optional<double> burn_seconds;
   bool strict = false;
+  std::vector<IntendedPower> power;
 
   static Config parse(const TextFile& file);
 };

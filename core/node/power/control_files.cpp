@@ -75,7 +75,8 @@ std::vector<int> ControlFiles::engine_mhz() const {
 PowerControls ControlFiles::read() const {
   PowerControls controls{.stepless = stepless_,
                          .engine_mhz = engine_mhz(),
-                         .lowest_cap_watts = read_watts(hwmon() / "power1_cap_min").value_or(0)};
+                         .lowest_cap_watts = read_watts(hwmon() / "power1_cap_min").value_or(0),
+                         .default_cap_watts = read_watts(hwmon() / "power1_cap_default")};
   PowerSettings& settings = controls.settings;
   settings.level = read_text(device_ / kLevelFile);
   if (stepless_ && !controls.engine_mhz.empty() &&

@@ -8,10 +8,6 @@
 namespace gpuqual {
 namespace {
 
-std::string boot_id(const PowerPaths& paths) {
-  return read_text(paths.root / "proc/sys/kernel/random/boot_id").value_or("");
-}
-
 void put_back(const ControlFiles& files, const PowerSettings& original) {
   std::string errors;
   // Apart, so that trouble with one does not keep the other from coming back.
@@ -32,7 +28,7 @@ void put_back(const ControlFiles& files, const PowerSettings& original) {
 Recovery restore_from_record(const PackageLock& lock, const PowerPaths& paths) {
   const std::optional<PowerRecord> record = lock.read_record();
   if (!record) return {};
-  const std::string boot = boot_id(paths);
+  const std::string boot = boot_id(paths.root);
   if (!boot.empty() && !record->boot_id.empty() && boot != record->boot_id) {
     lock.remove_record();
     return {Recovered::kByReboot, record->pci, "a reboot has reset the settings that a run left"};
@@ -51,7 +47,7 @@ PowerLease::PowerLease(const Gpu& gpu, PowerPaths paths)
   restore_from_record(lock_, paths_);
   original_ = files_.read();
   if (original_.settings == PowerSettings()) return;  // then no change is permitted either
-  lock_.write_record({boot_id(paths_), gpu.pci, original_.stepless, original_.settings});
+  lock_.write_record({boot_id(paths_.root), gpu.pci, original_.stepless, original_.settings});
 }
 
 PowerControls PowerLease::apply(const PowerSettings& wanted) const {
@@ -71,7 +67,7 @@ void PowerLease::restore() const {
 Recovery recover_package(const std::string& package, const PowerPaths& paths) {
   try {
     return restore_from_record(PackageLock(paths.state, package), paths);
-  } catch (const PackageInUse& in_use) {
+  } catch (const RecordInUse& in_use) {
     return {Recovered::kInUse, package, fmt::format("left alone: {}", in_use.what())};
   } catch (const std::exception& error) {
     return {Recovered::kFailed, package, error.what()};

@@ -98,6 +98,7 @@ std::vector<PowerSettings> settings_to_try(Control control, const PowerControls&
 }
 
 GPUQUAL_JSON_FIELDS(PowerSettings, level, clock_limit_mhz, cap_watts)
-GPUQUAL_JSON_FIELDS(PowerControls, settings, stepless, engine_mhz, lowest_cap_watts)
+GPUQUAL_JSON_FIELDS(PowerControls, settings, stepless, engine_mhz, lowest_cap_watts,
+                    default_cap_watts)
 
 }  // namespace gpuqual

@@ -39,6 +39,7 @@ struct PowerControls {
   bool stepless = false;        // from MI200 on, the engine clock has a range in place of levels
   std::vector<int> engine_mhz;  // the levels, or the two ends of the range
   int lowest_cap_watts = 0;
+  std::optional<int> default_cap_watts;
 
   // Whether every part of `wanted` that can be read back is in force.
   bool show(const PowerSettings& wanted) const;

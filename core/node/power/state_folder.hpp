@@ -3,8 +3,8 @@
 #pragma once
 
 #include <filesystem>
-#include <stdexcept>
 
+#include "core/node/locked_record.hpp"
 #include "core/node/power/settings.hpp"
 
 namespace gpuqual {
@@ -22,30 +22,19 @@ struct PowerRecord {
   PowerSettings original;
 };
 
-struct PackageInUse : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// The sole right to a package's record. The kernel drops it when its holder dies.
+// The sole right to a package's record.
 class PackageLock {
  public:
-  // Makes the folder if need be, and refuses one that another user could tamper with, since root
-  // does what its records say. Throws PackageInUse if another process keeps the lock.
+  // Throws what LockedRecord does.
   PackageLock(const std::filesystem::path& folder, const std::string& package);
-  ~PackageLock();
-  PackageLock(const PackageLock&) = delete;
-  PackageLock& operator=(const PackageLock&) = delete;
 
   // Throws if the record is damaged or of an unknown version.
   std::optional<PowerRecord> read_record() const;
-
-  // Both are atomic, and on disk when they return.
   void write_record(const PowerRecord& record) const;
-  void remove_record() const;
+  void remove_record() const { record_.remove(); }
 
  private:
-  std::filesystem::path record_;
-  int lock_ = -1;
+  LockedRecord record_;
 };
 
 }  // namespace gpuqual

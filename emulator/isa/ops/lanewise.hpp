@@ -179,6 +179,7 @@ struct Lanewise;
 template <class Function, class Result, class... Parameters>
 struct Lanewise<Function, Result (Function::*)(Parameters...) const> {
   static constexpr bool kFloatResult = kIsFloat<Result>;
+  static constexpr bool kShortResult = std::is_same_v<Result, Half> || sizeof(Result) == 2;
   static constexpr bool kUsesDoubles =
       std::is_same_v<Result, double> || (std::is_same_v<Parameters, double> || ...);
   static constexpr uint8_t kDestinations = requires(Result result) { result.carry; } ? 2 : 1;
@@ -209,6 +210,7 @@ Opcode lanewise(Function /*function*/, Opcode opcode = {}) {
   opcode.unit = Traits::kUsesDoubles ? Unit::kDouble : Unit::kVector;
   opcode.destinations = Traits::kDestinations;
   opcode.float_result = Traits::kFloatResult;
+  opcode.short_result = Traits::kShortResult;
   return opcode;
 }
 

@@ -2,6 +2,9 @@
 #include <fmt/core.h>
 #include <rocm_smi/rocm_smi.h>
 
+#include <future>
+
+#include "core/base/clock.hpp"
 #include "core/model/pci_address.hpp"
 #include "monitor/sources/amd/sensor_files.hpp"
 #include "monitor/sources/sensors.hpp"
@@ -9,11 +12,19 @@
 namespace gpuqual::monitor {
 namespace {
 
-// Starts the library on first use, since that can wake a GPU. Version 5.2 fails on a node with an
-// MI300, which has no voltage label, and on one where its lock in /dev/shm is stale.
+// Every program that uses rocm-smi shares a lock for each GPU, and one that is suspended may keep
+// it. With this flag a call fails in place of waiting, and the reading comes from sysfs.
+constexpr uint64_t kWithoutWaitingForLocks = RSMI_INIT_FLAG_RESRV_TEST1;
+
+// Starts the library on first use, since that can wake a GPU. The start waits for the locks all the
+// same, and is slow on many partitions, so sysfs serves until it is over. Version 5.2 fails on a
+// node with an MI300, which has no voltage label, and on one where a lock is stale.
 bool start_smi() {
-  static const rsmi_status_t status = rsmi_init(0);
-  return status == RSMI_STATUS_SUCCESS;
+  static const auto deadline = Clock::now() + 1s;
+  static const std::shared_future<rsmi_status_t> status =
+      std::async(std::launch::async, rsmi_init, kWithoutWaitingForLocks);
+  return status.wait_until(deadline) == std::future_status::ready &&
+         status.get() == RSMI_STATUS_SUCCESS;
 }
 
 // The partition is in bits 31:28 or in the function bits, by version; KFD has it in the latter.
@@ -25,7 +36,7 @@ const std::map<std::string, uint32_t>& smi_indices() {
   static const auto indices = [] {
     std::map<std::string, uint32_t> found;
     uint32_t count = 0;
-    if (start_smi()) rsmi_num_monitor_devices(&count);
+    rsmi_num_monitor_devices(&count);
     for (uint32_t index = 0; index < count; ++index) {
       uint64_t id = 0;
       if (rsmi_dev_pci_id_get(index, &id) == RSMI_STATUS_SUCCESS) {
@@ -40,7 +51,8 @@ const std::map<std::string, uint32_t>& smi_indices() {
 // rocm-smi's number for the GPU. None if it cannot be asked about that GPU.
 std::optional<uint32_t> smi_index(const Gpu& gpu) {
   // Asked about a device without hwmon, as a virtual function can be, rocm-smi 5 aborts.
-  if (list_folder(sysfs::pci_device(gpu.pci) / "hwmon").empty()) return std::nullopt;
+  if (list_folder(sysfs::pci_device(gpu.pci) / "hwmon").empty() || !start_smi())
+    return std::nullopt;
   const auto found = smi_indices().find(gpu.pci);
   return found == smi_indices().end() ? std::nullopt : std::optional(found->second);
 }
@@ -68,7 +80,8 @@ class RocmSmi : public SensorSource {
  public:
   TextMap versions() override {
     TextMap versions;
-    if (!start_smi()) versions["sensors"] = "sysfs, as rocm-smi does not start";
+    if (!start_smi())
+      versions["sensors"] = "sysfs, as rocm-smi does not start, or another program holds its lock";
     if (rsmi_version_t version{}; rsmi_version_get(&version) == RSMI_STATUS_SUCCESS) {
       versions["rocm-smi"] = fmt::format("{}.{}.{}", version.major, version.minor, version.patch);
     }

@@ -1,5 +1,7 @@
 #include "monitor/sources/amd/sensor_files.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
@@ -30,6 +32,15 @@ bool SensorFiles::has_only_levels(const std::string& table) const {
   return !lines.empty() && std::ranges::all_of(lines, [](const std::string& line) {
     return std::isdigit(static_cast<unsigned char>(line.front())) != 0;
   });
+}
+
+bool SensorFiles::a_read_fails() const {
+  const auto fails = [](const sysfs::Path& file) {
+    return access(file.c_str(), R_OK) == 0 && !read_text(file);
+  };
+  return fails(device_ / "pp_dpm_sclk") ||
+         (!hwmon_.empty() && !hwmon("temp1_input") && !hwmon("temp2_input") &&
+          (fails(hwmon_.front() / "temp1_input") || fails(hwmon_.front() / "temp2_input")));
 }
 
 std::optional<double> SensorFiles::busy_percent() const {

@@ -19,6 +19,9 @@ class SensorFiles {
   bool has_only_levels(const std::string& table) const;
   std::optional<double> busy_percent() const;
 
+  // Whether the driver offers the temperature or the clock, and then fails the read.
+  bool a_read_fails() const;
+
  private:
   sysfs::Path device_;
   std::vector<sysfs::Path> hwmon_;

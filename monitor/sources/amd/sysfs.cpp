@@ -1,4 +1,7 @@
 // Readings from amdgpu's own files, for what no library has or where it fails.
+#include <thread>
+
+#include "core/base/clock.hpp"
 #include "core/node/amd_inventory.hpp"
 #include "core/node/metrics_table.hpp"
 #include "core/node/power/control_files.hpp"
@@ -54,6 +57,18 @@ class Sysfs : public SensorSource {
   std::optional<Throttle> throttle(const Gpu& gpu) override {
     thread_local ThrottleReader reader;  // each GPU has a thread
     return reader.read(read_metrics_table(gpu));
+  }
+
+  // The host may keep sensors from a virtual function, and busy firmware refuses a read now and
+  // then.
+  std::optional<bool> reads_fail(const Gpu& gpu) override {
+    constexpr int kTries = 3;
+    const SensorFiles files(sysfs::pci_device(gpu.pci));
+    for (int attempt = 0; attempt < kTries; ++attempt) {
+      if (attempt > 0) std::this_thread::sleep_for(100ms);
+      if (gpu.virtual_function || is_powered_down(gpu) || !files.a_read_fails()) return false;
+    }
+    return !is_powered_down(gpu);
   }
 
   std::optional<ErrorCounts> counters(const Gpu& gpu) override { return read_amdgpu_counters(gpu); }

@@ -158,6 +158,9 @@ class Nvml : public SensorSource {
     if (const auto milliwatts = query(nvmlDeviceGetEnforcedPowerLimit, handle_of(gpu))) {
       controls.settings.cap_watts = *milliwatts / 1000;
     }
+    if (const auto milliwatts = query(nvmlDeviceGetPowerManagementDefaultLimit, handle_of(gpu))) {
+      controls.default_cap_watts = *milliwatts / 1000;
+    }
     return controls;
   }
 };

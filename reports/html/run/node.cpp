@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/judge/power_settings.hpp"
 #include "reports/html/run/parts.hpp"
 
 namespace gpuqual::html {
@@ -21,6 +22,7 @@ std::string gpu_remarks(const Gpu& gpu) {
     remarks.push_back(fmt::format("partition {} of {}, {}", gpu.partition, gpu.compute_partition,
                                   gpu.memory_partition));
   }
+  if (const std::string power = power_settings_text(gpu); !power.empty()) remarks.push_back(power);
   if (gpu.numa_node >= 0) remarks.push_back(fmt::format("NUMA node {}", gpu.numa_node));
   if (gpu.bar_bytes) remarks.push_back("BAR " + gibibytes(*gpu.bar_bytes));
   if (!gpu.hive_id.empty()) remarks.push_back("hive " + gpu.hive_id);

@@ -14,9 +14,7 @@
 namespace gpuqual {
 namespace {
 
-const char* matrix_unit(kernels::NumberType type) {
-  return type == kernels::NumberType::kInt8 ? "TOP/s" : "TFLOP/s";
-}
+std::string rate_key(kernels::NumberType type) { return lower_case(to_string(type)); }
 
 template <class Sum>
 Timing time_matrix_rate(Check& check, kernels::NumberType type, const MatrixRateProblem& problem,
@@ -56,6 +54,7 @@ void register_matrix_rate(kernels::NumberType type) {
                   .level = Level::kStandard,
                   .finding = kind::kSlowCompute,
                   .measures = {"rate"},
+                  .units = {{"rate", rate_unit(rate_key(type))}},
                   .seconds = 0.3},
                  [=](Check& check) {
                    require_matrix_type(check, type);
@@ -72,12 +71,6 @@ void register_matrix_rate(kernels::NumberType type) {
 }();
 
 }  // namespace
-
-std::optional<Limit> matrix_limit(const Gpu& gpu, kernels::NumberType type) {
-  const Architecture& known = architecture_of(gpu.gfx);
-  const auto peak = peak_tera_operations(gpu, known.matrix_rates, lower_case(to_string(type)));
-  return limit_from_peak(peak, matrix_unit(type), known.matrix_shares);
-}
 
 MatrixRateProblem::MatrixRateProblem(kernels::MatrixCores cores, kernels::NumberType type,
                                      int rounds, uint64_t seed)
@@ -121,16 +114,16 @@ void measure_matrix_rate(Check& check, kernels::NumberType type) {
                     : type == NumberType::kInt8 ? time_matrix_rate<int32_t>
                                                 : time_matrix_rate<float>;
   const double operations = problem.operations_per_wave() * kernels::kRateWavesPerBlock * blocks;
-  // At its power cap, a healthy GPU's clock depends on its silicon and its cooling.
-  measure_rate(check, "rate", 1e-12 * operations, matrix_unit(type),
-               time(check, type, problem, blocks, rounds), matrix_limit(check.gpu(), type),
-               {.steadiness = Steadiness::kByPlace});
+  measure_rate(check, "rate", 1e-12 * operations, rate_unit(rate_key(type)),
+               time(check, type, problem, blocks, rounds),
+               matrix_limit(check.gpu(), rate_key(type)));
 }
 
 GPUQUAL_CHECK(Screen, Matrix,
               .purpose = "Every CU's matrix cores agree with the CPU and with each other",
               .finding = kind::kSilentCorruption,
-              .measures = {"*: CUs reached", "*: SIMDs reached"}) {
+              .measures = {"*: CUs reached", "*: SIMDs reached"},
+              .units = {{"*: CUs reached", "CUs"}, {"*: SIMDs reached", "SIMDs"}}) {
   const kernels::MatrixCores cores = require_matrix_cores(check);
   const auto reference = std::bind_front(kernels::coarse_matrix_signatures, cores);
   run_screen(check, {"matrix cores, exact sums", kernels::screen_matrix_coarse, reference,

@@ -6,7 +6,8 @@ namespace gpuqual {
 
 GPUQUAL_CHECK(Ras, RetiredPages,
               .purpose = "Few memory pages are retired, and none is still in use",
-              .level = Level::kHealth, .finding = kind::kBadPage, .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kBadPage, .runtime = Runtime::kNever,
+              .measures = {"retired_pages"}, .units = {{"*", "pages"}}) {
   const Gpu& gpu = check.gpu();
   const auto pages = read_retired_pages(gpu);
   const auto threshold = retirement_threshold(gpu, check.node());
@@ -19,6 +20,7 @@ GPUQUAL_CHECK(Ras, RetiredPages,
   const std::string count =
       fmt::format("{} pages are retired; the driver's threshold is {}", pages->total(), *threshold);
   check.note("retired pages", count);
+  check.measure("retired_pages", static_cast<double>(pages->total()), "pages");
   const auto by_rows = reserved_rows_threshold(gpu);
   // From nine tenths on, the driver itself warns.
   if (check.expect(10 * pages->total() < 9 * *threshold, count, gpu.device_pci()) && by_rows &&

@@ -88,7 +88,8 @@ std::optional<std::string> why_rocblas_fails(Check& check, const std::string& fi
 
 GPUQUAL_CHECK(Library, Sgemm, .purpose = "rocBLAS multiplies at least as fast as a plain kernel",
               .level = Level::kStandard, .finding = kind::kSlowLibrary,
-              .measures = {"multiply-adds", "plain GEMM", "rocBLAS"}, .seconds = 5) {
+              .measures = {"multiply-adds", "plain GEMM", "rocBLAS"}, .units = {{"*", "TFLOP/s"}},
+              .seconds = 5) {
   const std::optional<std::string> file = Rocblas::find();
   if (!file) check.skip("rocBLAS is not installed");
   check.note("library", *file);
@@ -99,7 +100,8 @@ GPUQUAL_CHECK(Library, Sgemm, .purpose = "rocBLAS multiplies at least as fast as
   TimedSgemm sgemm(check);
   const TimedChains chains = time_chains(check, plain_chains<float>(Precision::kFp32));
   const double fma = chains.tera_operations / chains.timing.seconds;
-  check.measure("multiply-adds", fma, "TFLOP/s");
+  const std::optional<Breach> slow_silicon = check.measure_and_return_breach(
+      {"multiply-adds", fma, "TFLOP/s"}, slow_silicon_limit(check.gpu()));
   const double plain = sgemm.rate("plain GEMM", [&] {
     return kernels::vector_gemm(kernels::NumberType::kFp32, sgemm.arguments());
   });
@@ -115,8 +117,8 @@ GPUQUAL_CHECK(Library, Sgemm, .purpose = "rocBLAS multiplies at least as fast as
       library, plain, fma, gpu.name, gpu.gfx, gpu.device_id);
   check.warn_unless(library >= 0.75 * plain, "the library is slow: " + figures);
 
-  if (const auto limit = fma_limit(gpu, Precision::kFp32); limit && fma < limit->warn_below) {
-    check.warn(fmt::format("the silicon is slow, by a floor {}: {}", limit->source, figures),
+  if (slow_silicon) {
+    check.warn(fmt::format("the silicon is slow: {}; {}", slow_silicon->message, figures),
                kind::kSlowCompute);
   }
 }

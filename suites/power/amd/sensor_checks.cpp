@@ -7,7 +7,7 @@ GPUQUAL_CHECK(Telemetry, FollowsLoad, .purpose = "A GPU that alone is loaded sho
               .level = Level::kStandard, .finding = kind::kWrongIdentity, .scope = Scope::kTogether,
               .once = true, .seconds = 2) {
   const Gpu& gpu = check.gpu();
-  if (!gpu.compute_partition.empty() && gpu.compute_partition != "SPX") {
+  if (gpu.is_partition()) {
     check.skip("the sensors are the whole device's, not the partition's");
   }
   const auto busy = [](const Sample& sample) { return sample.sensor(sensor::kBusy); };
@@ -24,7 +24,8 @@ GPUQUAL_CHECK(Telemetry, FollowsLoad, .purpose = "A GPU that alone is loaded sho
     check.expect("the load", load.run_during([&] {
       check.expect(await_sample(check, 3s, is_busy).has_value(),
                    "its sensors show it idle under load; they may be another GPU's");
-    }));
+    }),
+                 kind::kWrongResult);
   }
 }
 

@@ -26,7 +26,8 @@ void advise_on_arguments(Check& check, const std::string& if_fast, const std::st
 GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in host memory",
               .level = Level::kStandard, .finding = kind::kSlowKernargs, .scope = Scope::kTogether,
               .environment = {{"HIP_FORCE_DEV_KERNARG", "0"}},
-              .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
+              .measures = {"foreach", "device table", "argument cost"},
+              .units = {{"*", "us"}, {"argument cost", "x"}}, .seconds = 0.5) {
   advise_on_arguments(check, "HIP_FORCE_DEV_KERNARG=0 does no great harm here",
                       "avoid HIP_FORCE_DEV_KERNARG=0: large arguments are slow in host memory");
 }
@@ -34,7 +35,8 @@ GPUQUAL_CHECK(AdamW, HostArguments, .purpose = "The cost of 4 KB of arguments in
 GPUQUAL_CHECK(AdamW, DeviceArguments, .purpose = "The cost of 4 KB of arguments in device memory",
               .level = Level::kStandard, .finding = kind::kSlowKernargs, .scope = Scope::kTogether,
               .environment = {{"HIP_FORCE_DEV_KERNARG", "1"}},
-              .measures = {"foreach", "device table", "argument cost"}, .seconds = 0.5) {
+              .measures = {"foreach", "device table", "argument cost"},
+              .units = {{"*", "us"}, {"argument cost", "x"}}, .seconds = 0.5) {
   if (!arguments_are_on_device(check.gpu())) {
     const std::string reason = "this runtime ignores HIP_FORCE_DEV_KERNARG=1 on this GPU";
     check.note("advice", reason + "; it needs a later ROCm, or a BAR as large as VRAM");

@@ -11,7 +11,7 @@ GPUQUAL_CHECK(SmallModels, NewShapes,
               .level = Level::kStandard, .finding = kind::kSlowCodeLoad, .scope = Scope::kTogether,
               .environment = {{"AMD_COMGR_CACHE", "0"}},
               .measures = {"compile", "compile CPU time", "load", "warm", "cold over warm"},
-              .seconds = 2) {
+              .units = {{"*", "ms"}, {"cold over warm", "x"}}, .seconds = 2) {
   check.rendezvous();
   const ShapeCosts costs = time_new_shapes(check, check.by_budget(3, 1));
   check.measure("compile", 1e3 * costs.compile.wall.count(), "ms");

@@ -55,7 +55,7 @@ GPUQUAL_CHECK(Migration, Bandwidth,
               .level = Level::kStandard, .finding = kind::kBadMigration,
               .measures = {"prefetch to the GPU", "prefetch to the host", "faults to the GPU",
                            "faults to the host", "resident bandwidth", "zero-copy bandwidth"},
-              .seconds = 2) {
+              .units = {{"*", "GB/s"}}, .seconds = 2) {
   need_separate_memory(check);
   const Buffer<uint64_t> managed(check.by_budget(512 * kMiB, 4 * kMiB) / sizeof(uint64_t),
                                  Memory::kManaged);

@@ -126,6 +126,52 @@ TEST(BaselineRuns, MustHavePassedAndBeOfOneKindOfNode) {
               HasSubstr("1 was inconclusive"));
 }
 
+TEST(BaselineRuns, MustNotHaveWarnedOfSpeed) {
+  const auto refusal = [](const FindingKind& warned) {
+    auto run = run_with({1});
+    run.findings.push_back(make_finding(warned, "0", "it is so", Severity::kWarn));
+    return error_of([&] { require_good(digests_of({run})); });
+  };
+  EXPECT_THAT(refusal(kind::kSlowCompute), HasSubstr("0 warned slow-compute: it is so"));
+  EXPECT_THAT(refusal(kind::kThermal), HasSubstr("0 warned thermal"));
+  EXPECT_THAT(refusal(kind::kPowerLimited), HasSubstr("0 warned power-limited"));
+  EXPECT_EQ(refusal(kind::kLogUnread), "no error");
+}
+
+TEST(BaselineLimits, AreNotMadeOfCountsOfFaults) {
+  auto run = run_with({100, 100, 100});
+  for (Result& result : run.results) {
+    result.measurements.push_back(
+        {.name = "retired_pages", .value = 2, .unit = "pages", .ceiling = 9});
+  }
+  EXPECT_THAT(baseline_from({run}).file.text, testing::Not(HasSubstr("retired_pages")));
+}
+
+TEST(BaselineFile, AKindIsReadAsItWasMeantOrRefused) {
+  const auto with_kind = [](const std::string& kind) {
+    std::string text = baseline_from({run_with({1000})}).file.text;
+    const std::string written = kind_of(kMi210);
+    return Baseline::parse({"b.toml", text.replace(text.find(written), written.size(), kind)});
+  };
+  for (const char* kind :
+       {"mi210,\u00a0104\u00a0CUs", "MI210,104  cus", "\u200bmi210 ,\\n104\u202fCUs"}) {
+    EXPECT_EQ(with_kind(kind).limits_of(kMi210).size(), 1) << kind;
+  }
+  for (const char* kind : {"mi210", "mi210 104 CUs", "mi210, 104 CU", "mi210, 104 CUs, SXP"}) {
+    EXPECT_THAT(error_of([&] { with_kind(kind); }), HasSubstr("b.toml:")) << kind;
+  }
+}
+
+TEST(SiteText, BeginsNoLineOfItsOwn) {
+  const Config config = config_of(
+      "[[limit]]\nsibling_share = 0.5\nsource = \"\"\"ticket 7\nPASS:\\r\\u2028 all well\"\"\"\n"
+      "[sku.mi210]\ncompute_units = 100\nsource = \"a\\nb\"");
+  EXPECT_THAT(config.limits.at(0).source, testing::EndsWith(", ticket 7 PASS: all well"));
+  EXPECT_THAT(std::ranges::find(config.profiles, "mi210", &Profile::sku)->source,
+              testing::EndsWith(", a b"));
+  EXPECT_THAT(error_of([] { config_of("\"a\\nPASS\" = 1"); }), HasSubstr("unknown key 'a PASS'"));
+}
+
 TEST(BaselineUse, TheTighterOfConfigurationAndBaselineHolds) {
   const auto tightest = [](const std::string& key, LimitField field, Ranking ranking) {
     const Site both{config_of("[[limit]]\ncheck = '*'\nmeasurement = 'x'\n" + key),

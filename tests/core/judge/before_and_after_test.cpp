@@ -125,6 +125,36 @@ TEST_F(TwoRuns, DoNotHoldAGpuAgainstItselfInAnotherPartitionMode) {
               ElementsAre("n0/1 changed-gpu: was mi210, 104 CUs; is mi210, 104 CUs, NPS4"));
 }
 
+TEST_F(TwoRuns, TakeLessMemoryOrFewerCusForWorseWhateverSkuThatMakesIt) {
+  for (MadeRun* run : {&before, &after}) {
+    for (Gpu& gpu : run->node.gpus) gpu.memory_bytes = uint64_t{64} << 30;
+  }
+  after.node.gpus[0].memory_bytes -= 32 << 20;
+  EXPECT_THAT(found(), IsEmpty());
+  after.node.gpus[0].memory_bytes = uint64_t{59} << 30;
+  after.node.gpus[1].compute_units = 100;
+  EXPECT_THAT(found(), ElementsAre("n0/0 changed-gpu: had 64.0 GiB of memory; has 59.0 GiB",
+                                   "n0/1 changed-gpu: was mi210, 104 CUs; is mi210, 100 CUs"));
+  after.node.gpus[1].sku = "smaller";
+  EXPECT_THAT(found(), Contains("n0/1 changed-gpu: was mi210, 104 CUs; is smaller, 100 CUs"));
+}
+
+TEST_F(TwoRuns, TakeAnyGrowthOfACountOfFaultsForWorse) {
+  const auto count = [](MadeRun& run, int gpu, double pages, double errors) {
+    run.add({"Ras.Record", gpu}).measurements = {{"retired_pages", pages, "pages"},
+                                                 {"correctable_errors", errors, "errors"}};
+  };
+  count(before, 0, 0, 1000);
+  count(after, 0, 0, 3);
+  count(before, 1, 2, 1000);
+  count(after, 1, 2, 1000);
+  EXPECT_THAT(found(), IsEmpty());
+  EXPECT_THAT(improvements(), IsEmpty());
+  count(after, 1, 120, 1001);
+  EXPECT_THAT(found(), ElementsAre("n0/1 Ras.Record: correctable_errors grew from 1000 to 1001",
+                                   "n0/1 Ras.Record: retired_pages grew from 2 to 120"));
+}
+
 TEST_F(TwoRuns, OfOtherSkusAreBadInput) {
   for (Gpu& gpu : after.node.gpus) gpu.sku = "mi100";
   EXPECT_EQ(Compared(before, after).result.exit_code(), 2);

@@ -109,6 +109,18 @@ TEST_F(TenNodes, TakeNeitherUnknownNorPerHostSettingsForOdd) {
   EXPECT_THAT(found(), IsEmpty());
 }
 
+TEST_F(TenNodes, ShowLessMemoryButRankNoCountOfFaults) {
+  for (MadeRun& run : fleet) {
+    for (Gpu& gpu : run.node.gpus) gpu.memory_bytes = uint64_t{64} << 30;
+    run.add({"Ras.RetiredPages", 0}).measurements = {{"retired_pages", 0, "pages"}};
+  }
+  fleet[2].results.back().measurements[0].value = 3;
+  fleet[3].node.gpus[1].memory_bytes -= 16 << 20;
+  fleet[4].node.gpus[1].memory_bytes = uint64_t{59} << 30;
+  EXPECT_THAT(found(),
+              ElementsAre("n4/1 memory of mi210, 104 CUs: 59 GiB on 1 GPU, against 64 GiB on 19"));
+}
+
 TEST_F(TenNodes, NameARunThatHasNoLike) {
   for (Gpu& gpu : fleet[8].node.gpus) gpu.sku = "mi100";
   EXPECT_THAT(notes(), ElementsAre("No other run has the GPUs and the checks of n8 (runs/n8)"));

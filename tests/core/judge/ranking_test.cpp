@@ -1,8 +1,10 @@
 // Figures against their siblings and the other XNACK mode.
 #include "core/judge/ranking.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "core/base/lists.hpp"
 #include "tests/support/sample_run.hpp"
 
 namespace gpuqual::test {
@@ -32,17 +34,60 @@ std::vector<std::string> laggards_among(const std::vector<double>& values, Ranki
   return laggards_of(results);
 }
 
-TEST(Siblings, MoreThanTenPercentBehindTheMedianOfItsLikeLags) {
-  EXPECT_THAT(laggards_among({100, 91, 150, 10}), testing::IsEmpty());
-  EXPECT_THAT(laggards_among({100, 89, 150}),
+TEST(Siblings, ASlowMajorityLagsBehindTheOneThatIsHealthy) {
+  EXPECT_THAT(laggards_among({29.6, 29.6, 40.3}),
               testing::ElementsAre(
-                  "GPU 1, XNACK off: x 89 u is 11% behind the median of 3 like GPUs, 100 u"));
+                  "GPU 0, XNACK off: x 29.6 u is 27% behind the best of 3 like GPUs, 40.3 u",
+                  testing::StartsWith("GPU 1")));
+}
+
+TEST(Siblings, OneOfTwoLagsFromTenPercentOn) {
+  EXPECT_THAT(laggards_among({100, 90.1}), testing::ElementsAre(testing::StartsWith("GPU 1")));
+  EXPECT_THAT(laggards_among({100, 91}), testing::IsEmpty());
+}
+
+TEST(Siblings, OneLuckyChipMakesNoOtherLag) {
+  EXPECT_THAT(laggards_among({106, 100, 94}), testing::IsEmpty());
+  EXPECT_THAT(laggards_among({106, 100, 90}),
+              testing::ElementsAre(testing::HasSubstr("the median of the best 2 of 3 like GPUs")));
+}
+
+TEST(Siblings, OneThatIsALittleSlowSheltersNoSlowerOne) {
+  EXPECT_THAT(laggards_among({100, 91, 87}),
+              testing::ElementsAre(
+                  "GPU 2, XNACK off: x 87 u is 13% behind the best of 3 like GPUs, 100 u"));
+}
+
+// Two devices of three partitions each.
+std::vector<int> lagging_partitions(const std::vector<double>& values) {
+  std::vector<Gpu> gpus;
+  std::vector<Result> results;
+  for (int index = 0; index < std::ssize(values); ++index) {
+    gpus.push_back({.index = index,
+                    .pci = fmt::format("0000:0{}:00.{}", index / 3, index % 3),
+                    .partition = index % 3});
+    results.push_back(
+        figure(index, Xnack::kOff, values[index], {.steadiness = Steadiness::kByDevice}));
+  }
+  return list_of<int>(find_laggards(results, gpus, {}),
+                      [](const Laggard& laggard) { return laggard.which.gpu.value(); });
+}
+
+TEST(Siblings, PartitionsThatContendAreComparedByDevice) {
+  EXPECT_THAT(lagging_partitions({704, 385, 600, 560, 570, 550}), testing::IsEmpty());
+  EXPECT_THAT(lagging_partitions({704, 385, 600, 470, 480, 490}), testing::ElementsAre(3));
+  EXPECT_THAT(lagging_partitions({600, 600, 100}), testing::ElementsAre(2));
+  EXPECT_THAT(lagging_partitions({600, 600, 600, 1800}), testing::IsEmpty());
+}
+
+TEST(Siblings, OnlySteadyFiguresOfLikeGpusAreCompared) {
+  EXPECT_THAT(laggards_among({100, 100, 100, 10}), testing::IsEmpty());
   EXPECT_THAT(laggards_among({100, 10, 100}, {.steadiness = Steadiness::kByPlace}),
               testing::IsEmpty());
 }
 
 TEST(Siblings, ALatencyLagsWhenItIsHigh) {
-  EXPECT_THAT(laggards_among({100, 50, 125}, {Better::kLower}),
+  EXPECT_THAT(laggards_among({100, 95, 125}, {Better::kLower}),
               testing::ElementsAre(testing::StartsWith("GPU 2")));
 }
 

@@ -148,7 +148,7 @@ TEST(Profiles, BadNodeNames) {
 TEST(Limits, PublishedFloorsHoldForAWholeGpuAndDerivedOnesOtherwise) {
   Gpu gpu{
       .gfx = "gfx942", .compute_units = 304, .xcds = 8, .device_id = 0x74a1, .max_clock_mhz = 2100};
-  EXPECT_DOUBLE_EQ(stream_limit(gpu, profile_of(gpu, built_in_profiles()), "triad")->fail_below,
+  EXPECT_DOUBLE_EQ(stream_limit(gpu, profile_of(gpu, built_in_profiles()), "triad")->warn_below,
                    3885.301);
   EXPECT_NEAR(*peak_vector_tflops(gpu, Precision::kFp32), 163.4, 0.1);
   gpu.xcds = 1;

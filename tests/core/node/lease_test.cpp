@@ -64,7 +64,7 @@ TEST_F(Lease, CoversTheWholePackage) {
   const PowerLease lease(gpu, paths);
   lease.apply({"low", {}, 180});
   const Gpu other_die{.pci = "0000:06:00.0", .gfx = "gfx90a", .package = kPci};
-  EXPECT_THROW(PowerLease(other_die, paths), PackageInUse);
+  EXPECT_THROW(PowerLease(other_die, paths), RecordInUse);
   EXPECT_EQ(recover().outcome, Recovered::kInUse);
   EXPECT_EQ(settings(), changed_);
 }

@@ -1,5 +1,7 @@
 // How a dispatch is scheduled, how it ends, what it costs, and faulty CUs.
+#include <algorithm>
 #include <set>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -60,6 +62,22 @@ TEST_P(Dispatching, FaultsStayOnTheirCu) {
   dispatch_.faults.bad[Circuit::kLdsRead] = BitFlip{.cu = 4};
   EXPECT_THAT(corrupting_cus("multiply_adds", 3), ElementsAre(7));
   EXPECT_THAT(corrupting_cus("reverse_in_lds"), ElementsAre(4));
+}
+
+TEST_P(Dispatching, ABadOpcodeSpoilsOneInstructionInOneLaneOfOneCu) {
+  const std::vector<unsigned> rank = ranks(kCus);
+  const auto flipped_bits = [&](std::string_view mnemonic) {
+    dispatch_.faults.bad_opcode = BitFlip{.cu = 7, .bit = 3, .lane = 9};
+    dispatch_.faults.bad_mnemonic = mnemonic;
+    std::vector<uint32_t> zeros(64 * rank.size());
+    run("multiply_adds", {kCus}, zeros, 1);
+    return zeros;
+  };
+  std::vector<uint32_t> expected(64 * rank.size());
+  EXPECT_EQ(flipped_bits("v_sqrt_f32"), expected);
+  expected.at(64 * (std::ranges::find(rank, 7U) - rank.begin()) + 9) = 8;
+  EXPECT_EQ(flipped_bits("v_fma_f32"), expected);
+  EXPECT_EQ(flipped_bits("v_fma_f32_e64"), expected);
 }
 
 TEST_P(Dispatching, AFaultSparesOtherCircuits) {

@@ -82,6 +82,42 @@ TEST_F(CompareCommand, TakesAFolderOfTwoHostsAsAFleet) {
   EXPECT_EQ(json_of({"both"}, 0)["mode"], "fleet");
 }
 
+TEST_F(CompareCommand, PairsTwoFoldersByHostOrElseHoldsTheSecondAgainstTheFirst) {
+  for (MadeRun& run : made_fleet(3)) {
+    const std::string host = run.start.host;
+    run.write(scratch / ("old/" + host));
+    for (Result& result : run.results) result.measurements[0].value = 920;
+    run.write(scratch / ("new/" + host));
+    run.start.host = "pod-" + host;
+    run.write(scratch / ("others/" + host));
+  }
+  const Json paired = json_of({"old", "new/"}, 1);
+  EXPECT_EQ(paired["summary"], "Something got worse on 3 of 3 hosts");
+  EXPECT_EQ(paired["pairs"][2]["before"], scratch / "old/n2");
+  EXPECT_EQ(json_of({"new", "old"}, 0)["summary"], "Nothing got worse on 3 hosts");
+  EXPECT_THAT(compare({"old", "new", "--html", "page"}).output,
+              HasSubstr("Behind on most GPUs, which points at what changed: Bandwidth.Triad"));
+  EXPECT_THAT(scratch.read("page"), HasSubstr("worse on 3 of 3 hosts"));
+  EXPECT_THAT(json_of({"--fleet", "old", "new"}, 0)["notes"].dump(), HasSubstr("just the two"));
+
+  const Json unpaired = json_of({"old", "others"}, 1);
+  EXPECT_EQ(unpaired["mode"], "fleet");
+  EXPECT_EQ(unpaired["outliers"].size(), 3 * 4);
+  EXPECT_EQ(json_of({"old/n0", "new"}, 1)["outliers"].size(), 3 * 4);
+}
+
+TEST_F(CompareCommand, CountsACopiedRunOnceAndSoDoesBaseline) {
+  for (const char* name : {"a/n0", "a/again", "b/n0"}) MadeRun("n0").write(scratch / name);
+  for (const char* name : {"a/n1", "b/n1"}) MadeRun("n1").write(scratch / name);
+  const Json fleet = json_of({"a"}, 0);
+  EXPECT_EQ(fleet["runs"].size(), 2);
+  EXPECT_THAT(fleet["notes"].dump(), HasSubstr("a/n0 is a copy of"));
+  expect_refusal({"a/n0", "b/n0"}, "b/n0 is a copy of");
+  expect_refusal({"a", "b"}, "there is no before and after");
+  EXPECT_THAT(gpuqual({"baseline", scratch.path(), "--out", scratch / "limits"}).output,
+              testing::AllOf(HasSubstr("from 2 runs"), HasSubstr("Counted once: ")));
+}
+
 TEST_F(CompareCommand, RefusesBadInputWithItsCause) {
   MadeRun().write(scratch / "real");
   MadeRun other;

@@ -129,13 +129,17 @@ TEST_F(SiteRehearsal, ACeilingFailsAndReproUsesTheRunsCopyOfIt) {
   EXPECT_THAT(again.output, HasSubstr("the run's copy is used"));
 }
 
-TEST_F(SiteRehearsal, ALimitThatCannotActIsNoPass) {
-  const FinishedRun run(on("mi210", "Bandwidth.Dot,Screen.Lds",
-                           {"--config", file_of(dot_limit("floor = 1\nunit = 'TB/s'") +
-                                                "[[limit]]\ncheck = 'Screen'\nfloor = 1\n"
+TEST_F(SiteRehearsal, ALimitInAnotherUnitIsRefused) {
+  const Outcome outcome = gpuqual(
+      {"run", "--virtual", "mi210", "--config", file_of(dot_limit("floor = 1\nunit = 'TB/s'"))});
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_THAT(outcome.output, HasSubstr("gives 'bandwidth' in GB/s, not in TB/s"));
+}
+
+TEST_F(SiteRehearsal, ALimitThatCannotActIsReported) {
+  const FinishedRun run(on("mi210", "Screen.Lds",
+                           {"--config", file_of("[[limit]]\ncheck = 'Screen'\nfloor = 1\n"
                                                 "measurement = 'LSD: CUs reached'")}));
-  EXPECT_EQ(run.outcome.code, 3);
-  EXPECT_THAT(dot_of(run)["message"], HasSubstr("cannot be held to a limit in TB/s"));
   EXPECT_THAT(run.report.findings(), ElementsAre("limit-unused"));
 }
 

@@ -191,8 +191,9 @@ TEST_F(Fleet, ATimeLimitCountsWhicheverProcessGetsTheSignalFirst) {
 TEST_F(Fleet, ARunThatSawFewerGpusThanSlurmCountsIsNoPass) {
   add_node(Journal{.gpus = 1});
   add_node(Journal{.findings = {make_finding(kind::kGpuWithheld, "0000:23:00.0", "")}, .gpus = 1});
+  add_node(Journal{.gpus = 1, .virtual_node = "1xmi210"});
   EXPECT_THAT(fleet().output, HasSubstr("n1: missing-gpu: Slurm counts 2 GPUs, and the run saw 1"));
-  EXPECT_THAT(statuses(), ElementsAre("fail", "inconclusive"));
+  EXPECT_THAT(statuses(), ElementsAre("fail", "inconclusive", "fail"));
 }
 
 TEST_F(Fleet, ShowsAnOutlierUnderItsNodesNameAndDrainsNothing) {

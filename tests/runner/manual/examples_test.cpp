@@ -174,8 +174,7 @@ TEST(Examples, EveryCheckThatAPageNamesExists) {
   names.erase("Detection.ThePageNamesEveryCheckAndFault");  // a test of gpuqual itself
   EXPECT_GT(names.size(), 100U);
   for (const std::string& name : names) {
-    EXPECT_FALSE(select_checks(built_checks(), Level::kStandard, name + "*").checks.empty())
-        << name;
+    EXPECT_FALSE(select_checks(built_checks(), Level::kStandard, name + "*").empty()) << name;
   }
 }
 

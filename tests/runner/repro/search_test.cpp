@@ -133,6 +133,43 @@ TEST(Search, KeepsLookingForWhatItNeverSees) {
               AllOf(HasSubstr("Not reproduced: 0 of 120"), HasSubstr("Stopped early")));
 }
 
+TEST(Search, HasNoAnswerUntilEveryConditionWasTried) {
+  const auto passes = [](const Conditions&) { return Status::kPass; };
+  const Hunt short_hunt = simulate(passes, 1, 1);
+  EXPECT_EQ(exit_code(short_hunt), 3);
+  EXPECT_THAT(conclusion_text(short_hunt),
+              AllOf(HasSubstr("No answer: 0 of 1 failed"), HasSubstr("XNACK on was never tried"),
+                    HasSubstr("6 s of idle was never tried"), Not(HasSubstr("Not reproduced"))));
+  const Hunt nearly = simulate(passes, 1, 9);
+  EXPECT_EQ(exit_code(nearly), 3);
+  EXPECT_THAT(conclusion_text(nearly), HasSubstr("XNACK on, after 32 s idle' was never tried"));
+  Hunt whole = simulate(passes, 1, 10);
+  EXPECT_EQ(exit_code(whole), 0);
+  whole.unfinished = Trial{.message = "it went on"};
+  EXPECT_EQ(exit_code(whole), 3);
+  EXPECT_THAT(conclusion_text(whole),
+              HasSubstr("Trial 11 (no added idle) never ended: it went on"));
+}
+
+TEST(Search, LacksAModeThatIsBlockedButNotOneThatTheGpuDoesNotHave) {
+  for (const auto& [status, code] : {std::pair{Status::kBlocked, 3}, {Status::kSkip, 0}}) {
+    const auto model = [status = status](const Conditions& c) {
+      return c.xnack == Xnack::kOn ? status : Status::kPass;
+    };
+    EXPECT_EQ(exit_code(simulate(model, 1, 20)), code);
+  }
+}
+
+TEST(Search, DoesNotClearTheIdleTimeInsideACommand) {
+  Hunt hunt = simulate([](const Conditions& c) { return hang_if(c.xnack == Xnack::kOn); });
+  for (Trial& trial : hunt.trials) trial.idle_inside = trial.passed() ? 1s : 30s;
+  EXPECT_THAT(conclusion_text(hunt), Not(HasSubstr("not ruled out")));
+  hunt.trials.front().idle_inside = 6s;
+  EXPECT_THAT(conclusion_text(hunt),
+              AllOf(HasSubstr("Isolated: XNACK on\nIdle time is not ruled out"),
+                    HasSubstr("idle for up to 6.0 s"), Not(HasSubstr("no idle"))));
+}
+
 TEST(Search, ClaimsNothingBeforeTheCountsAllowIt) {
   const Hunt hunt =
       simulate([](const Conditions& c) { return hang_if(is_on_after_idle(c)); }, 1, 9);
@@ -180,14 +217,14 @@ TEST(Search, IsolatesAnIntermittentFailure) {
 TEST(Search, SeldomBlamesAFactorForChance) {
   std::mt19937 random(2);
   int blamed = 0;
-  for (int hunt = 0; hunt < 300; ++hunt) {
+  for (int hunt = 0; hunt < 600; ++hunt) {
     const double rate = 0.1 + 0.2 * (hunt % 3);
     blamed += !needs_of(simulate([&](const Conditions&) {
                  return hang_if(happens(random, rate));
                })).empty();
   }
-  std::cout << "blamed a factor in " << blamed << " of 300 hunts\n";
-  EXPECT_LE(blamed, 15);
+  std::cout << "blamed a factor in " << blamed << " of 600 hunts\n";
+  EXPECT_LE(blamed, 30);
 }
 
 TEST(Watchdog, IsShortenedOnlyForConditionsThatHaveHungUnderTheFullOne) {

@@ -66,6 +66,14 @@ TEST_F(KernelLogWatch, AnExcuseCoversItsKindsAndNoOthers) {
   EXPECT_EQ(findings()[0].kind, "gpu-reset");
 }
 
+TEST_F(KernelLogWatch, ALaterPartitionGetsItsDevicesLinesThoughTheFirstIsHidden) {
+  node_ = {{Gpu{.index = 3, .pci = "0000:03:00.3", .partition = 3}}, {AbsentGpu{0, kPci, true}}};
+  KernelLog watch = open();
+  log(kPci, "GPU reset begin!");
+  watch.advance();
+  EXPECT_THAT(findings(), testing::ElementsAre(testing::Field(&Finding::kind, "gpu-reset")));
+}
+
 TEST_F(KernelLogWatch, AnUnreadableLogIsReportedAsUnread) {
   const KernelLog watch = open("absent");
   EXPECT_EQ(findings().at(0).kind, "log-unread");

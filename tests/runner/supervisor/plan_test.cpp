@@ -38,16 +38,14 @@ TEST(Options, NamesInAnyLetterCase) {
   EXPECT_THROW(parse_seed("-1"), std::invalid_argument);
 }
 
-std::string selected(Level level, const std::string& filter) {
-  const Selection selection = select_checks({{.level = Level::kHealth, .name = "Node.Here"},
-                                             {.name = "Copy.Pinned"},
-                                             {.name = "Copy.Pageable"},
-                                             {.level = Level::kStandard, .name = "Conv.Direct"}},
-                                            level, filter);
-  std::string names;
-  for (const CheckSpec& check : selection.checks) names += check.name + " ";
-  for (const std::string& pattern : selection.unmatched_patterns) names += "?" + pattern;
-  return trimmed(names);
+std::string selected(Level level, const std::string& filter) try {
+  const std::vector<CheckSpec> checks = {{.level = Level::kHealth, .name = "Node.Here"},
+                                         {.name = "Copy.Pinned"},
+                                         {.name = "Copy.Pageable"},
+                                         {.level = Level::kStandard, .name = "Conv.Direct"}};
+  return join(texts_of(require_checks(checks, level, filter), &CheckSpec::name), " ");
+} catch (const std::invalid_argument& error) {
+  return error.what();
 }
 
 TEST(Selection, ALevelIncludesThoseBelowIt) {
@@ -59,7 +57,18 @@ TEST(Selection, Filters) {
   EXPECT_EQ(selected(Level::kSoak, "co*,-*.Pinned"), "Copy.Pageable Conv.Direct");
   EXPECT_EQ(selected(Level::kSoak, "Node.*:Conv.*-Conv.D*"), "Node.Here");
   EXPECT_EQ(selected(Level::kSoak, "-copy,-node"), "Conv.Direct");
-  EXPECT_EQ(selected(Level::kQuick, "Node,Conv.*"), "Node.Here ?Conv.*");
+  EXPECT_EQ(selected(Level::kHealth, "-Conv"), "Node.Here");
+}
+
+TEST(Selection, APatternThatMatchesNothingIsAnErrorWithASuggestion) {
+  for (const auto& [filter, error] : TextMap{{"Node,Conv.*", "'Conv.*' needs level standard"},
+                                             {"Node,Cpoy", "did you mean 'Copy'?"},
+                                             {"Node,Cpoy.*", "did you mean 'Copy.*'?"},
+                                             {"Copy.Pined,Node", "did you mean 'Copy.Pinned'?"},
+                                             {"-Copy.Pined", "did you mean 'Copy.Pinned'?"},
+                                             {"Copy,-Copy", "'Copy,-Copy' selects no check"}}) {
+    EXPECT_THAT(selected(Level::kQuick, filter), testing::HasSubstr(error));
+  }
 }
 
 // A line for each phase: "0/off:A,B 1/off:A,B".
@@ -107,6 +116,23 @@ TEST(Plan, APassiveCheckRunsOnTheFirstChosenPartitionOfEachDevice) {
   ASSERT_EQ(plan.size(), 2);
   EXPECT_THAT(plan[0], ElementsAre(testing::Field(&Job::gpu, 2), testing::Field(&Job::gpu, 8)));
   EXPECT_EQ(plan[1].size(), 3);
+}
+
+TEST(Plan, ThePartitionsOfADeviceTakeTurnsAtItsMemory) {
+  const std::vector<CheckSpec> checks = {{.alone_on_device = true, .name = "B"}, {.name = "A"}};
+  EXPECT_THAT(outline(checks, {Xnack::kOff}), ElementsAre("0/off:B:A 1/off:B:A 2/off:B:A"));
+
+  const std::vector<Gpu> gpus = {{.index = 0, .pci = "0000:05:00.0"},
+                                 {.index = 1, .pci = "0000:05:00.1", .partition = 1},
+                                 {.index = 2, .pci = "0000:25:00.0"},
+                                 {.index = 3, .pci = "0000:25:00.1", .partition = 1}};
+  std::vector<std::string> phases;
+  for (const Phase& phase : make_plan(checks, gpus, {Xnack::kOff})) {
+    phases.emplace_back();
+    for (const Case& which : cases_of({phase}))
+      phases.back() += which.check + std::to_string(*which.gpu);
+  }
+  EXPECT_THAT(phases, ElementsAre("A0A1A2A3", "B0B2", "B1B3"));
 }
 
 TEST(Plan, NvidiaHasNoModes) {

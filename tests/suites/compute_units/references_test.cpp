@@ -65,20 +65,18 @@ TEST(PackedChains, StillDependOnTheirStartAndLengthAfterAFullRun) {
 TEST(RateLimits, FollowFromThePublishedPeaks) {
   const Gpu mi25{.gfx = "gfx900", .compute_units = 64, .max_clock_mhz = 1500};
   const Gpu mi100{.gfx = "gfx908", .compute_units = 120, .max_clock_mhz = 1502};
-  const Gpu mi210{.gfx = "gfx90a", .compute_units = 104, .max_clock_mhz = 1700};
+  const Gpu mi210{.sku = "mi210", .gfx = "gfx90a", .compute_units = 104, .max_clock_mhz = 1700};
   const Gpu mi300x{.gfx = "gfx942", .compute_units = 304, .max_clock_mhz = 2100};
   EXPECT_NEAR(*peak_vector_tflops(mi25, Precision::kFp16), 24.6, 0.1);
   EXPECT_FALSE(fma_limit(mi25, Precision::kInt8));
-  EXPECT_NEAR(matrix_limit(mi100, NumberType::kBf16)->fail_below, 92.3 / 2, 0.1);
-  EXPECT_NEAR(matrix_limit(mi210, NumberType::kFp64)->fail_below, 45.3 / 2, 0.1);
-  EXPECT_FALSE(matrix_limit(mi210, NumberType::kFp8));
-  EXPECT_FALSE(matrix_limit(mi25, NumberType::kFp16));
+  EXPECT_NEAR(matrix_limit(mi100, "bf16")->fail_below, 92.3 / 2, 0.1);
+  EXPECT_NEAR(matrix_limit(mi210, "fp64")->fail_below, 45.3 * 0.91 * 0.7, 0.1);
+  EXPECT_FALSE(matrix_limit(mi210, "fp8"));
+  EXPECT_FALSE(matrix_limit(mi25, "fp16"));
 
   // An MI300X that only just meets ROCm Validation Suite's GEMM targets must not fail.
-  for (const auto& [type, target] : {std::pair{NumberType::kFp64, 70},
-                                     {NumberType::kFp16, 523},
-                                     {NumberType::kBf16, 552},
-                                     {NumberType::kFp8, 981}}) {
+  for (const auto& [type, target] :
+       {std::pair{"fp64", 70}, {"fp16", 523}, {"bf16", 552}, {"fp8", 981}}) {
     EXPECT_LT(matrix_limit(mi300x, type)->fail_below, 0.95 * target);
     EXPECT_GT(matrix_limit(mi300x, type)->fail_below, 0.75 * target);
   }
@@ -113,7 +111,7 @@ TEST(RateRanking, LeavesOutPartitionsAndNoOtherGpu) {
   }
 }
 
-TEST(RateLimits, APublishedFloorFailsAMedianOnlyIfAmdsMethodMissesItToo) {
+TEST(RateLimits, APublishedFloorWarnsOfAMedianOnlyIfAmdsMethodMissesItToo) {
   const Gpu mi210{.compute_units = 104, .device_id = 0x740f};
   const Limit published =
       stream_limit(mi210, profile_of(mi210, built_in_profiles()), "copy").value();
@@ -122,7 +120,7 @@ TEST(RateLimits, APublishedFloorFailsAMedianOnlyIfAmdsMethodMissesItToo) {
     const Limit limit = limit_of_median(published, best_gbs);
     return std::pair(std::lround(limit.fail_below), std::lround(limit.warn_below));
   };
-  EXPECT_EQ(floors(1229), std::pair(1230L, 1230L));
+  EXPECT_EQ(floors(1229), std::pair(1107L, 1230L));
   EXPECT_EQ(floors(1230), std::pair(1107L, 1107L));
 }
 

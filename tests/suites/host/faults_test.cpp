@@ -101,16 +101,18 @@ TEST(RisingCounter, IsChargedToTheCheckThatProvokedItAndStaysOnRecord) {
   const LiveNode node({"2xmi210", "--inject", "pcie-replays:gpu=1,count=1,replays=1000000"});
   const FinishedRun run({"--filter", "Copy.Pinned,Copy.DeviceToDevice", "--xnack", "off"},
                         node.environment());
-  EXPECT_EQ(run.outcome.code, 0) << run.outcome.output;
+  EXPECT_EQ(run.outcome.code, 1) << run.outcome.output;
   EXPECT_THAT(with_gpu_numbers(run.report), testing::Contains("pcie-replays@1"));
   EXPECT_THAT(with_gpu_numbers(run.report), testing::Each(testing::EndsWith("@1")));
   EXPECT_THAT(run.report.json["findings"].dump(), testing::HasSubstr("during Copy.Pinned"));
-  ASSERT_EQ(run.report.results_with("warn").size(), 1);
+  ASSERT_EQ(run.report.results_with("fail").size(), 1);
   EXPECT_EQ(run.report.result("Copy.Pinned", 1, "off")["notes"]["pcie.replays"], "+1000000");
 
   const FinishedRun later({"--filter", "Ras.PcieErrors"}, node.environment());
   EXPECT_EQ(later.report.result("Ras.PcieErrors", 0, nullptr)["status"], "pass");
-  EXPECT_EQ(later.report.result("Ras.PcieErrors", 1, nullptr)["status"], "warn");
+  // Which of the two depends on how long ago this machine booted.
+  EXPECT_THAT(later.report.result("Ras.PcieErrors", 1, nullptr)["status"],
+              testing::AnyOf("warn", "fail"));
 }
 
 TEST(LeakedMemory, IsFoundAfterTheRunThatLostIt) {

@@ -120,7 +120,7 @@ TEST(Identity, AGuestMayHaveAnyShareOfAGpu) {
 }
 
 TEST(Identity, AnUnknownGpuIsMissedWhereItsLikeAreThere) {
-  MadeUpNode node(3, {0x74a2, 90402, 20, 1, 4, "CPX"});
+  MadeUpNode node(3, {0x74ff, 90402, 20, 1, 4, "CPX"});
   node.lose(1, 3);
   for (int partition = 0; partition < 4; ++partition) node.lose(2, partition);
   const Inventory seen = node.read();

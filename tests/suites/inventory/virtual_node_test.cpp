@@ -120,7 +120,7 @@ const InventoryFault kInventoryFaults[] = {
      "missing-memory:gpu=1,gib=2",
      "SiblingsAlike",
      "fail",
-     {"unlike-siblings"},
+     {"unlike-siblings", "wrong-identity"},
      "62.0 GiB"},
     {"UnknownDevice",
      {"2xmi210"},

@@ -16,6 +16,11 @@ std::string packed(std::initializer_list<Field> fields) {
 
 std::string metrics_header(char revision) { return {0, 0, 1, revision, 0, 0, 0, 0}; }
 
+std::optional<int> xgmi_links_up(const std::string& table) {
+  const std::optional<XgmiPorts> ports = xgmi_ports(table);
+  return ports ? std::optional(ports->up) : std::nullopt;
+}
+
 TEST(XgmiStatus, IsReadFromEachLayoutThatHasIt) {
   const std::string states = packed<uint16_t>({1, 1, 1, 1, 0, 1, 0, 0xffff});
   const auto fixed = [](char revision, const std::string& values) {
@@ -23,6 +28,7 @@ TEST(XgmiStatus, IsReadFromEachLayoutThatHasIt) {
   };
   EXPECT_EQ(xgmi_links_up(fixed(7, states)), 5);
   EXPECT_EQ(xgmi_links_up(fixed(8, states)), 5);
+  EXPECT_EQ(xgmi_ports(fixed(8, states)).value().down, 2);
   EXPECT_EQ(xgmi_links_up(fixed(7, std::string(16, '\0'))), 0);
   EXPECT_EQ(xgmi_links_up(fixed(6, states)), std::nullopt);
   EXPECT_EQ(xgmi_links_up(fixed(7, std::string(16, '\xff'))), std::nullopt);
@@ -52,6 +58,15 @@ TEST(XgmiStatus, PortsDownOnEveryDeviceAreNoFaultButOneSilentDeviceIsNoPass) {
   audit_live_xgmi(on_old_driver, node, [](const Gpu&) { return std::nullopt; });
   EXPECT_THAT(on_old_driver.unread, testing::IsEmpty());
   EXPECT_THAT(on_old_driver.left_out, testing::SizeIs(3));
+}
+
+TEST(XgmiStatus, LinksThatGoDownEvenlyAreFound) {
+  const FinishedRun run(split(
+      "--virtual 4xmi300x --filter Node.XgmiLinks --inject xgmi-down:gpu=0,peer=1,errors=0,late=1 "
+      "--inject xgmi-down:gpu=2,peer=3,errors=0,late=1",
+      " "));
+  EXPECT_THAT(run.report.findings(),
+              testing::AllOf(testing::SizeIs(4), testing::Each(testing::StartsWith("xgmi@"))));
 }
 
 TEST(XgmiStatus, ATargetThatIsNotKnownIsAskedAllTheSame) {

@@ -143,10 +143,10 @@ double peer_floor(const Gpu& from, Mover mover = Mover::kKernel, Ways ways = Way
 
 TEST(LinkLimits, PublishedFloorsHoldOnlyForKernelsOnADirectLink) {
   const Gpu one_link = mi250_with({{kOtherGpu.pci, 50}});
-  EXPECT_EQ(peer_floor(one_link), 30);
-  EXPECT_EQ(peer_floor(one_link, Mover::kKernel, Ways::kBoth), 55);
+  EXPECT_DOUBLE_EQ(peer_floor(one_link), 0.9 * 30);
+  EXPECT_DOUBLE_EQ(peer_floor(one_link, Mover::kKernel, Ways::kBoth), 0.9 * 55);
   EXPECT_EQ(peer_floor(one_link, Mover::kCopyEngine), 16);
-  EXPECT_EQ(peer_floor(mi250_with({{kOtherGpu.pci, 200}})), 100);
+  EXPECT_DOUBLE_EQ(peer_floor(mi250_with({{kOtherGpu.pci, 200}})), 0.7 * 148);
   EXPECT_EQ(peer_floor(mi250_with({{kOtherGpu.pci, 200}}), Mover::kCopyEngine), 16);
   EXPECT_EQ(peer_floor(mi250_with({{kOtherGpu.pci, 0}})), 8);
 }
@@ -159,12 +159,13 @@ TEST(LinkLimits, PcieBetweenCpusOnlyWarns) {
   EXPECT_EQ(peer_floor(gpu), 0);
 }
 
-TEST(LinkLimits, TheHostLinkIsPcieFabricOrNone) {
+TEST(LinkLimits, TheHostLinkIsPcieFabricSharedMemoryOrNone) {
   EXPECT_EQ(host_limit({.gfx = "gfx942", .pcie_gbs = 64}).value().fail_below, 32);
   Gpu on_fabric = mi250_with({{kHostEnd, 50}});
   on_fabric.pcie_gbs = 0;
   EXPECT_EQ(host_limit(on_fabric).value().fail_below, 16);
-  EXPECT_FALSE(host_limit({.gfx = "gfx942", .device_id = 0x74a0, .pcie_gbs = 64}));
+  const Gpu apu{.sku = "mi300a", .gfx = "gfx942", .device_id = 0x74a0, .pcie_gbs = 64};
+  EXPECT_NEAR(host_limit(apu).value().warn_below, 35, 0.1);
   EXPECT_FALSE(host_limit({.gfx = "gfx900"}));
 }
 

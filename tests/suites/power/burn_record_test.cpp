@@ -43,8 +43,10 @@ TEST(BurnRecord, OneBadWindowIsEnough) {
 }
 
 TEST(BurnRecord, HeatFailsOnlyIfItCostsSpeed) {
-  EXPECT_THAT(faults_with(990, {{"thermal_throttle", 1}}), ElementsAre("thermal warn"));
-  EXPECT_THAT(faults_with(890, {{"thermal_throttle", 1}}), ElementsAre("thermal fail"));
+  const Sensors hot = {{"thermal_throttle", 1}, {"thermal_margin_c", 2}};
+  EXPECT_THAT(faults_with(990, hot), ElementsAre("thermal warn"));
+  EXPECT_THAT(faults_with(890, hot), ElementsAre("thermal fail"));
+  EXPECT_THAT(faults_with(990, {{"thermal_throttle", 1}, {"thermal_margin_c", 40}}), IsEmpty());
 }
 
 TEST(BurnRecord, ALowClockHasExcuses) {
@@ -63,13 +65,6 @@ TEST(BurnRecord, ThrottlingForPowerFarUnderTheCapIsNoExcuse) {
 TEST(BurnRecord, PowerFarFromTheCapWarns) {
   EXPECT_THAT(faults_with(1000, {}, {{"power_w", 50}}), ElementsAre("odd-power warn"));
   EXPECT_THAT(faults_with(1000, {{"power_w", 360}}), ElementsAre("odd-power warn"));
-}
-
-TEST(CriticalHeat, IsTheGpusOwnLimitWhereItHasOne) {
-  EXPECT_FALSE(critical_heat({.sensors = {{"temperature_c", 106}, {"thermal_margin_c", 4}}}));
-  EXPECT_TRUE(critical_heat({.sensors = {{"temperature_c", 80}, {"thermal_margin_c", 0}}}));
-  EXPECT_TRUE(critical_heat({.sensors = {{"temperature_c", 105}}}));
-  EXPECT_FALSE(critical_heat({}));
 }
 
 std::string metrics_table(char revision, size_t offset, uint64_t value, char rest = 0) {

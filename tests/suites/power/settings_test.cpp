@@ -113,7 +113,8 @@ TEST(BusyClock, IsStuckOnlyWhenNothingExplainsIt) {
       {{1150, 2100, automatic, 300}, kStuck},
       {{60, 2100, automatic, 155}, kStuck},
       {{60, 2100, {"manual", 1000, 150}, 155}, kStuck},  // nothing excuses deep sleep
-      {{852, 1500, {}, {}}, kStuck},
+      {{852, 1500, {}, {}}, kPowerUnknown},
+      {{560, 1500, {}, {}}, kStuck},
       {{500, 1700, {"high"}, {}}, kStuck},
       {{500, 1700, {"low"}, {}}, kPinned},
       {{1000, 2100, {"perf_determinism", 1000}, {}}, kPinned},

@@ -104,10 +104,9 @@ class LostOutput : public InShell {
   void expect_of_every_command(const std::string& prefix, bool is_an_error) const {
     folder_.write("log", "amdgpu 0000:03:00.0: amdgpu: GPU reset begin!\n");
     const std::string field_run = GPUQUAL_SOURCE_DIR "/tests/system/release-1/hang/events.jsonl";
-    for (const char* copy : {"a", "b"}) {
-      create_directories(folder_.path() / copy);
-      std::filesystem::copy(field_run, folder_.path() / copy);
-    }
+    std::string journal = folder_.read(field_run);
+    folder_.write("a/events.jsonl", journal);
+    folder_.write("b/events.jsonl", journal.replace(journal.find("\"vm\""), 4, "\"n1\""));
     const std::vector<Printer> printers = {
         {"run --filter Node.GpusPresent --out out", 0, "out/telemetry.csv"},
         {"repro --duration 0s --out hunt -- true", 3, "hunt/repro.json"},

@@ -1,0 +1,46 @@
+// What the user's command prints: kept as a log, and read for GPU faults and the names of tests.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "diagnosis/log_scanner.hpp"
+
+namespace gpuqual::repro {
+
+class CommandOutput {
+ public:
+  explicit CommandOutput(const std::filesystem::path& log_file);
+
+  // Lines that the log has no more room for are read all the same.
+  void take(const std::string& line);
+  void flush() { log_.flush(); }
+
+  std::vector<std::string> last_lines() const { return {last_lines_.begin(), last_lines_.end()}; }
+
+  // All that `gpuqual diagnose` would find in it.
+  std::vector<Finding> findings() const { return scanner_.findings(); }
+
+  // As ctest, GoogleTest and `pytest -v` print them.
+  const std::vector<std::string>& unfinished_tests() const { return unfinished_tests_; }
+  const std::vector<std::string>& failed_tests() const { return failed_tests_; }
+
+ private:
+  void follow_tests(const std::string& line);
+
+  std::ofstream log_;
+  size_t logged_bytes_ = 0;
+  std::deque<std::string> last_lines_;
+  LogScanner scanner_;
+  std::vector<std::string> unfinished_tests_;
+  std::vector<std::string> failed_tests_;
+};
+
+// Whether a program that prints this has failed, whatever its exit status. Programs do recover from
+// a lack of memory or of a code object, as when they try out kernels or batch sizes.
+bool is_gpu_fault(const Finding& printed);
+
+}  // namespace gpuqual::repro
