@@ -138,6 +138,16 @@ std::optional<Limit> host_link_limit(const Gpu& gpu, const Profile& profile, Way
                          profile);
 }
 
+// Other guests share the host's memory, and a guest's own may lie behind another CPU. A healthy
+// H100 has been seen there at 43% of its link's rate, and at 65% for both ways together.
+std::optional<Limit> guest_host_link_limit(const Gpu& gpu, const Profile& profile) {
+  std::optional<Limit> limit = host_link_limit(gpu, profile, Ways::kOne);
+  if (!limit) return limit;
+  limit->fail_below /= 2;
+  limit->source += "; the failing line is half of that in a virtual machine";
+  return limit;
+}
+
 std::optional<Limit> peer_link_limit(const Gpu& from, const Profile& profile, const Gpu& to,
                                      Mover mover, Ways ways) {
   const std::optional<double> xgmi = xgmi_rate(from, first_function(to.pci));

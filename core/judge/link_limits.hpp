@@ -13,6 +13,8 @@ enum class Ways { kOne, kBoth };  // kBoth is the sum of the two directions
 // For copy engines. None where no rate is known.
 std::optional<Limit> host_link_limit(const Gpu& gpu, const Profile& profile,
                                      Ways ways = Ways::kOne);
+// The same in a virtual machine, for one way or both.
+std::optional<Limit> guest_host_link_limit(const Gpu& gpu, const Profile& profile);
 
 std::optional<Limit> peer_link_limit(const Gpu& from, const Profile& profile, const Gpu& to,
                                      Mover mover, Ways ways);

@@ -51,7 +51,8 @@ size_t transfer_words(const Check& check) {
 std::optional<Limit> transfer_limit(Gpu gpu, const Profile& profile, Ways ways,
                                     const std::optional<std::string>& obstacle) {
   gpu.pcie_gbs = pcie_path_gbs(gpu);
-  std::optional<Limit> limit = host_link_limit(gpu, profile, ways);
+  std::optional<Limit> limit =
+      is_in_guest(gpu) ? guest_host_link_limit(gpu, profile) : host_link_limit(gpu, profile, ways);
   if (limit && obstacle) {
     limit->fail_below = 0;
     limit->source += "; the memory may be far from the GPU, since " + *obstacle;

@@ -59,6 +59,13 @@ TEST(LimitLines, APairAtHalfItsTwoWayRateFailsAndALinkAQuarterSlowerWarns) {
             Status::kWarn);
 }
 
+TEST(LimitLines, AGuestFailsAQuarterOfItsHostLinkAndOnlyWarnsOfABusyHost) {
+  const auto limit = guest_host_link_limit(rated("mi300x"), profile_named("mi300x"));
+  EXPECT_EQ(status_of(41.8, limit), Status::kPass);
+  EXPECT_EQ(status_of(27.5, limit), Status::kWarn);
+  EXPECT_EQ(status_of(14, limit), Status::kFail);
+}
+
 TEST(LimitLines, TheCopyEnginesOfAnMi300aWarnAtTheRateOfRocm62) {
   EXPECT_EQ(status_of(45, direct_link_limit("mi300a", Mover::kCopyEngine, Ways::kOne)),
             Status::kWarn);
