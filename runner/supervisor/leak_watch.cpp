@@ -36,8 +36,8 @@ void LeakWatch::judge_after(const std::vector<Gpu>& gpus) {
     if (after <= allowed) continue;
     recorder_.report(
         kind::kVramLeak, gpu.device_pci(),
-        fmt::format("GPU {} has {} MiB in use after the run, with no owner that it can see{}", gpu.index,
-                    *after >> 20,
+        fmt::format("GPU {} has {} MiB in use after the run, with no owner that it can see{}",
+                    gpu.index, *after >> 20,
                     was_known ? fmt::format(", and had {} MiB before", before->second >> 20) : ""));
   }
 }

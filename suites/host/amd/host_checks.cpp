@@ -94,9 +94,11 @@ GPUQUAL_CHECK(Host, NoLeakedMemory, .purpose = "No GPU memory is in use without 
   if (!held.bytes) check.skip(held.why_unknown);
   check.note("in use without an owner", fmt::format("{} MiB", *held.bytes >> 20));
   if (*held.bytes <= allowed) return check.passed();
-  check.warn(fmt::format("{} MiB are in use with no owner that this run can see; the driver needs at most {} MiB",
-                         *held.bytes >> 20, allowed >> 20),
-             gpu.device_pci());
+  check.warn(
+      fmt::format(
+          "{} MiB are in use with no owner that this run can see; the driver needs at most {} MiB",
+          *held.bytes >> 20, allowed >> 20),
+      gpu.device_pci());
 }
 
 }  // namespace gpuqual
