@@ -26,9 +26,10 @@ void watch_node(RunContext& context, std::vector<LineStream*> streams = {}) {
   LineStream::wait_for_any(streams, kTick);
   context.monitor.receive();
   if (const auto& exit = context.monitor.stopped()) return interrupt_with("gpuqual-monitor", *exit);
+  // First, since the driver's own words say more of a dead GPU than its state does.
+  context.kernel_log.advance();
   for (auto& [gpu, sensors] : context.sensors) sensors.advance();
   for (auto& [device, ras] : context.ras) ras.advance();
-  context.kernel_log.advance();
 }
 
 // The watches read before the first check and after the last, so that no error goes unseen.
