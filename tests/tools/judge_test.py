@@ -126,7 +126,9 @@ class Updates(unittest.TestCase):
         judgement = Judgement("" if tripped else "nothing", [], 1, list(tripped), [], [], [])
         cases, trials = [CASE, self.STORE], [Trial(case, Path(), judgement, "", "", 0)]
         checks = pages.check_table(page, self.BUILD, cases, trials)
-        return pages.fill(page, {"faults": pages.fault_tables(page, cases, trials), "checks": checks})
+        return pages.fill(
+            page, {"faults": pages.fault_tables(page, cases, trials), "checks": checks}
+        )
 
     def test_a_fault_shows_only_the_checks_of_its_subject(self) -> None:
         page = self.updated(self.EMPTY, self.STORE, "A.B", "Memory.C")
