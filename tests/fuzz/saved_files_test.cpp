@@ -75,11 +75,12 @@ class SavedJournal : public testing::Test {
 };
 
 TEST_F(SavedJournal, ReadsAlikeInEveryForm) {
-  // Long enough for lines, and CRLFs, to lie across blocks.
-  const std::string text = sample_journal() + std::string(70000, '\n');
-  const std::string clean = json_of(read(text));
+  const std::string clean = json_of(read(sample_journal()));
   ASSERT_THAT(clean, HasSubstr("café"));
-  for (const auto& [form, bytes] : saved_forms(text)) {
+  for (const auto& [form, blank_line] : saved_forms("\n")) {
+    // Long enough for lines, and CRLFs, to lie across blocks.
+    const std::string padding(140000 / std::max<size_t>(blank_line.size(), 2), '\n');
+    const std::string bytes = saved_forms(sample_journal() + padding).at(form);
     EXPECT_EQ(json_of(read(bytes)), clean) << form;
     EXPECT_EQ(read_digest(folder_.path()).verdict, Verdict::kFail) << form;
   }
