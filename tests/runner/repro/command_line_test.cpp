@@ -163,7 +163,8 @@ TEST(Repro, ATrialOfACommandHasAWholeReportAndIsRepeatedUnlessItIsACopy) {
   EXPECT_THAT(hunt.folder.read("trial-001/summary.txt"),
               AllOf(HasSubstr("status 1, in test Sum.Large"), HasSubstr("Next: Read its output"),
                     HasSubstr("Repeat: gpuqual virtual 1xmi210 -- sh -c")));
-  EXPECT_THAT(hunt.folder.read("trial-001/telemetry.csv"), HasSubstr("low-clock"));
+  EXPECT_THAT(hunt.folder.read("trial-001/telemetry.csv"),
+              AllOf(HasSubstr("sclk_mhz"), HasSubstr(",Command,")));
 
   const FinishedHunt again({"--from", hunt.folder / "trial-001", "--xnack", "off", "--idle", "0"});
   EXPECT_EQ(again.record["failure"]["command"], hunt.record["failure"]["command"])
