@@ -30,7 +30,8 @@ add_custom_target(gpuqual-manual ALL DEPENDS ${generated})
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuqual)
 install(DIRECTORY docs DESTINATION share/doc/gpuqual)
 # The manual links to these.
-install(FILES core/profiles/skus.toml DESTINATION share/doc/gpuqual/core/profiles)
+install(FILES core/profiles/skus.toml core/profiles/healthy.toml
+        DESTINATION share/doc/gpuqual/core/profiles)
 install(FILES reports/report.schema.json DESTINATION share/doc/gpuqual/reports)
 gpuqual_glob(schemas reports/*.schema.json)
 install(FILES ${schemas} ci/Jenkinsfile DESTINATION share/gpuqual)
