@@ -152,8 +152,8 @@ TEST(LogInput, ThatShowsNoLogIsNoAnswer) {
        {"dmesg: read kernel buffer failed: Operation not permitted\n",
         "$ dmesg | grep amdgpu\r\ndmesg: Lesen des Kernelpuffers ist fehlgeschlagen\r\n",
         "n01: dmesg: klogctl: Operation not permitted", "-- No entries --\n",
-        "Hint: You are currently not seeing messages from other users and the system.\n"
-        "      Pass -q to turn off this notice.\n",
+        ("Hint: You are currently not seeing messages from other users and the system.\n"
+         "      Pass -q to turn off this notice.\n"),
         "-- Logs begin at Mon 2026-03-02 08:00:01 UTC, end at Mon 2026-03-02 09:00:00 UTC. --\n",
         "-- Boot 0123abcd --\n", "No journal files were opened due to insufficient permissions.",
         "sudo: a password is required", "bash: journalctl: command not found",

@@ -27,8 +27,7 @@ TEST(Sysfs, NoSpellingOfAPathReachesTheHostsFile) {
   for (const char* script :
        {"cd /proc; cat cmdline", "cd /; cat ./proc/cmdline", "cat /sys/../proc/sys/../cmdline",
         "uniq /proc/cmdline", "cd $GPUQUAL_STATE_DIR; ln -s /proc host; cat host/cmdline",
-        "find /proc -ignore_readdir_race -maxdepth 1 -name cmdline -execdir cat {} + "
-        "2>/dev/null"}) {
+        "find /proc -maxdepth 1 -name cmdline -execdir cat {} + 2>/dev/null"}) {
     EXPECT_EQ(run_on("mi25", script).output, "BOOT_IMAGE=/vmlinuz root=/dev/sda2 ro iommu=pt\n")
         << script;
   }

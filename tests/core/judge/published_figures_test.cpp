@@ -141,6 +141,7 @@ TEST_F(PublishedFigures, AHealthyOneOfALikeMethodWarnsOnlyJustUnderAmdsFloor) {
 
 TEST_F(PublishedFigures, TheFaultsOnRecordAreCaught) {
   std::vector<std::pair<std::string, Status>> found;
+  found.reserve(faulty_.size());
   for (const HeldFigure& figure : faulty_) {
     found.emplace_back(figure.row.at("quantity"), figure.status_at(1));
   }
