@@ -19,28 +19,16 @@ void add_test_name(std::vector<std::string>& names, const std::string& name) {
 
 }  // namespace
 
-CommandOutput::CommandOutput(const std::filesystem::path& log_file) {
-  // On a full disk the last lines are still kept, and the journal ends the hunt.
-  std::error_code ignored;
-  std::filesystem::create_directories(log_file.parent_path(), ignored);
-  log_.open(log_file);
+void CommandOutput::collect(LineStream& output) {
+  log_.collect(output, [&](const std::string& line) { take(line); });
 }
 
 void CommandOutput::take(const std::string& line) {
-  constexpr size_t kLargestLog = 64 << 20;
-  constexpr size_t kLastLines = 30;
-  constexpr size_t kLongestKeptLine = 1000;
-  if (logged_bytes_ < kLargestLog) {
-    logged_bytes_ += line.size() + 1;
-    log_ << line << (logged_bytes_ < kLargestLog ? "\n" : "\ngpuqual: this log is full\n");
-  }
-  last_lines_.emplace_back(whole_characters(line, kLongestKeptLine));
-  if (last_lines_.size() > kLastLines) last_lines_.pop_front();
   scanner_.feed(line);
-  follow_tests(last_lines_.back());
+  follow_tests(whole_characters(line, OutputLog::kLongestLastLine));
 }
 
-void CommandOutput::follow_tests(const std::string& line) {
+void CommandOutput::follow_tests(std::string_view line) {
   // Of ctest, GoogleTest and pytest in turn. Each alternative captures the test's name.
   static const RE2 kStart(R"(^ *Start +\d+: (.*\S)|\[ RUN      \] (\S+)|^(\S+\.py::\S+) *$)");
   static const RE2 kEnd(

@@ -1,25 +1,25 @@
 // What the user's command prints: kept as a log, and read for GPU faults and the names of tests.
 #pragma once
 
-#include <deque>
 #include <filesystem>
-#include <fstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "diagnosis/log_scanner.hpp"
+#include "runner/supervisor/output_log.hpp"
 
 namespace gpuqual::repro {
 
 class CommandOutput {
  public:
-  explicit CommandOutput(const std::filesystem::path& log_file);
+  explicit CommandOutput(const std::filesystem::path& log_file) : log_(log_file) {}
 
-  // Lines that the log has no more room for are read all the same.
+  // Logs what has arrived, and gives each line to take().
+  void collect(LineStream& output);
   void take(const std::string& line);
-  void flush() { log_.flush(); }
 
-  std::vector<std::string> last_lines() const { return {last_lines_.begin(), last_lines_.end()}; }
+  std::vector<std::string> last_lines() const { return log_.last_lines(); }
 
   // All that `gpuqual diagnose` would find in it.
   std::vector<Finding> findings() const { return scanner_.findings(); }
@@ -29,11 +29,9 @@ class CommandOutput {
   const std::vector<std::string>& failed_tests() const { return failed_tests_; }
 
  private:
-  void follow_tests(const std::string& line);
+  void follow_tests(std::string_view line);
 
-  std::ofstream log_;
-  size_t logged_bytes_ = 0;
-  std::deque<std::string> last_lines_;
+  OutputLog log_;
   LogScanner scanner_;
   std::vector<std::string> unfinished_tests_;
   std::vector<std::string> failed_tests_;

@@ -14,7 +14,7 @@ std::optional<Exit> Program::watch(Seconds watchdog, const std::function<void()>
   while (true) {
     const std::optional<Exit> exit = child_.wait();
     const size_t before = child_.output().bytes_received();
-    collect_output();
+    output_.collect(child_.output());
     longest_silence_ = std::max(longest_silence_, silence.elapsed());
     if (child_.output().bytes_received() > before) silence.restart();
     if (exit || silence.elapsed() > watchdog) return exit;
@@ -38,20 +38,9 @@ bool Program::end() {
   // An unfinished last line, as pytest leaves of a test that hangs, comes once the pipe is closed.
   for (const auto began = Clock::now(); !child_.output().ended() && since(began) < 500ms;) {
     LineStream::wait_for_any(std::array{&child_.output()}, 20ms);
-    collect_output();
+    output_.collect(child_.output());
   }
   return has_died;
-}
-
-void Program::collect_output() {
-  constexpr size_t kMostBytesAtOnce = 1 << 20;  // a flood must not hold up the caller
-  for (size_t taken = 0; taken < kMostBytesAtOnce;) {
-    const std::optional<std::string> line = child_.output().read_line();
-    if (!line) break;
-    taken += line->size() + 1;
-    output_.take(*line);
-  }
-  output_.flush();
 }
 
 void Program::kill_family() {

@@ -31,7 +31,6 @@ class Program {
   const CommandOutput& output() const { return output_; }
 
  private:
-  void collect_output();
   void kill_family();
 
   CommandOutput output_;

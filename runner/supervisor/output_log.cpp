@@ -11,11 +11,11 @@ OutputLog::OutputLog(const std::filesystem::path& file) {
   file_.open(file, std::ios::app | std::ios::ate);
 }
 
-void OutputLog::collect(LineStream& output) {
+void OutputLog::collect(LineStream& output,
+                        const std::function<void(const std::string&)>& on_line) {
   constexpr size_t kMostBytesAtOnce = 1 << 20;
   constexpr std::streamoff kLargestFile = 64 << 20;
   constexpr size_t kLastLines = 30;
-  constexpr size_t kLongestLastLine = 1000;
 
   const bool had_room = file_.tellp() < kLargestFile;
   for (size_t taken = 0; taken < kMostBytesAtOnce;) {
@@ -25,6 +25,7 @@ void OutputLog::collect(LineStream& output) {
     if (had_room) file_ << *line << '\n';
     last_lines_.emplace_back(whole_characters(*line, kLongestLastLine));
     if (last_lines_.size() > kLastLines) last_lines_.pop_front();
+    if (on_line) on_line(*line);
   }
   if (had_room && file_.tellp() >= kLargestFile) file_ << "gpuqual: this log is full\n";
   file_.flush();
