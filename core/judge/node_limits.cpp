@@ -209,13 +209,14 @@ std::vector<NodeLimit> limits_of_node(const NodeName& node, const Gpu& gpu, cons
         }
         return row;
       };
-      const bool modes_differ = in_mode(Xnack::kOff) != in_mode(Xnack::kOn);
-      for (const Xnack mode : {Xnack::kOff, Xnack::kOn}) {
-        std::optional<NodeLimit> row = in_mode(mode);
-        if (!row) continue;
-        if (modes_differ) row->xnack = mode;
-        rows.push_back(*row);
-        if (!modes_differ) break;
+      std::optional<NodeLimit> off = in_mode(Xnack::kOff);
+      std::optional<NodeLimit> on = in_mode(Xnack::kOn);
+      const bool modes_differ = off != on;
+      if (off && modes_differ) off->xnack = Xnack::kOff;
+      if (off) rows.push_back(*off);
+      if (on && modes_differ) {
+        on->xnack = Xnack::kOn;
+        rows.push_back(*on);
       }
     }
   }
