@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034  # the lists are for the scripts that source this file
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkgconf libgtest-dev libgmock-dev libcli11-dev
-  nlohmann-json3-dev libtomlplusplus-dev libfmt-dev libre2-dev zlib1g-dev libdrm-dev)
+  nlohmann-json3-dev libtomlplusplus-dev libfmt-dev libre2-dev zlib1g-dev libsqlite3-dev libdrm-dev)
 ROCM_PACKAGES=(hipcc libamdhip64-dev libhsa-runtime-dev librocm-smi-dev libamd-comgr-dev
   rocminfo rocm-smi)
 TEST_PACKAGES=(kmod libxml2-utils python3)

@@ -6,6 +6,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(SQLite3 3.26 REQUIRED)
 
 # Debian 12 ships RE2 without a CMake package.
 find_package(PkgConfig REQUIRED)
