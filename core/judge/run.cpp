@@ -70,6 +70,7 @@ void Run::add(const Sample& sample) {
 
 void Run::add(Finding finding) {
   finding.severity = judged(finding.severity, finding.category);
+  if (const Gpu* gpu = node.at(finding.pci)) finding.serial = gpu->serial;
   const auto known = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.kind == finding.kind && other.pci == finding.pci &&
            other.severity == finding.severity;

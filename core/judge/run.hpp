@@ -51,7 +51,10 @@ class Run {
   size_t forgotten_results = 0;
   std::vector<Finding> findings;  // one for each kind, GPU and severity
   std::optional<std::string> cut_short;
-  double seconds = 0;
+  double seconds = 0;  // without the time between a stop and its resume
+  std::vector<Resumed> resumes;
+  Bookmark bookmark;  // of the latest boot
+  std::optional<Acceptance> acceptance;
 
  private:
   void add(const RunStarted& event);
@@ -65,6 +68,9 @@ class Run {
   void add(Finding finding);
   void add(const Overturned& event);
   void add(const RunFinished& event);
+  void add(const Resumed& event);
+  void add(const Bookmark& event);
+  void add(const Acceptance& event);
 
   bool something_ran() const;
 

@@ -12,8 +12,15 @@ namespace gpuqual {
 
 GPUQUAL_JSON_FIELDS(RunStarted, schema, version, host, started, command, level, filter, seed,
                     strict, idle_seconds, virtual_node, virtual_arguments, burn_seconds, config,
-                    baseline)
-GPUQUAL_JSON_FIELDS(NodeSeen, gpus, amdgpu_parameters, kernel_command_line)
+                    baseline, boot_id, planned_seconds, arguments, directory)
+GPUQUAL_JSON_FIELDS(Resumed, resumed, boot_id, after_reboot)
+GPUQUAL_JSON_FIELDS(Bookmark, kernel_log, counts)
+GPUQUAL_JSON_FIELDS(HostFacts, model, serial, bios, cpu, cpu_threads, memory_bytes, os, nics)
+GPUQUAL_JSON_FIELDS(PinReading, name, wanted, gpu, found, is_met)
+GPUQUAL_JSON_FIELDS(Requirement, name, check, measurement, xnack, floor, ceiling, unit, checks)
+GPUQUAL_JSON_FIELDS(OutsideRequirement, name, use)
+GPUQUAL_JSON_FIELDS(Acceptance, title, source, pins, requirements, not_covered)
+GPUQUAL_JSON_FIELDS(NodeSeen, gpus, amdgpu_parameters, kernel_command_line, host)
 GPUQUAL_JSON_FIELDS(VersionsSeen, versions)
 GPUQUAL_JSON_FIELDS(Planned, seed, cases)
 GPUQUAL_JSON_FIELDS(CheckStarted, check, gpu, xnack)
@@ -24,9 +31,10 @@ GPUQUAL_JSON_FIELDS(RunFinished, cut_short)
 namespace {
 
 // In the order of EventBody.
-constexpr std::array kEventTypes = {"run_started",   "node",       "versions",    "plan",
-                                    "check_started", "step",       "result",      "sample",
-                                    "finding",       "overturned", "run_finished"};
+constexpr std::array kEventTypes = {"run_started",   "node",       "versions",     "plan",
+                                    "check_started", "step",       "result",       "sample",
+                                    "finding",       "overturned", "run_finished", "resumed",
+                                    "bookmark",      "acceptance"};
 static_assert(kEventTypes.size() == std::variant_size_v<EventBody>);
 
 }  // namespace

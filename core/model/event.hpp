@@ -4,7 +4,9 @@
 #include <variant>
 
 #include "core/base/text_file.hpp"
+#include "core/model/acceptance.hpp"
 #include "core/model/finding.hpp"
+#include "core/model/host_facts.hpp"
 #include "core/model/result.hpp"
 
 namespace gpuqual {
@@ -27,12 +29,31 @@ struct RunStarted {
   std::optional<double> burn_seconds;          // --burn, or the configuration's
   std::optional<TextFile> config;
   std::optional<TextFile> baseline;
+  std::optional<std::string> boot_id;
+  double planned_seconds = 0;  // for which it begins new rounds
+  // What `run --resume` starts again, and where. Empty if it cannot be resumed.
+  std::vector<std::string> arguments;
+  std::string directory;
+};
+
+// `run --resume` goes on with the run. The events' clock stands still while nothing runs.
+struct Resumed {
+  std::string resumed;  // UTC, ISO 8601
+  std::optional<std::string> boot_id;
+  bool after_reboot = false;
+};
+
+// How far the watches have read, so that a resumed run can judge what came while nothing ran.
+struct Bookmark {
+  std::optional<int64_t> kernel_log;                             // the number of the last record
+  std::map<std::string, std::map<std::string, int64_t>> counts;  // by device and counter
 };
 
 struct NodeSeen {
   std::vector<Gpu> gpus;
   TextMap amdgpu_parameters;
   std::optional<std::string> kernel_command_line;  // none if it could not be read
+  HostFacts host;
 
   // Null if there is no such GPU.
   const Gpu* find(int index) const;
@@ -69,8 +90,9 @@ struct RunFinished {
   std::optional<std::string> cut_short;  // why, if it was
 };
 
-using EventBody = std::variant<RunStarted, NodeSeen, VersionsSeen, Planned, CheckStarted,
-                               StepStarted, Result, Sample, Finding, Overturned, RunFinished>;
+using EventBody =
+    std::variant<RunStarted, NodeSeen, VersionsSeen, Planned, CheckStarted, StepStarted, Result,
+                 Sample, Finding, Overturned, RunFinished, Resumed, Bookmark, Acceptance>;
 
 struct Event {
   double time = 0;  // seconds since the run began, on a clock that never steps

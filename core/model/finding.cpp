@@ -30,7 +30,7 @@ Status status_for(Severity severity) {
   return severity == Severity::kWarn ? Status::kWarn : Status::kFail;
 }
 
-GPUQUAL_JSON_FIELDS(Finding, kind, severity, pci, message, advice, category, source, signal)
+GPUQUAL_JSON_FIELDS(Finding, kind, severity, pci, message, advice, category, source, signal, serial)
 
 std::span<const FindingKind> built_in_kinds() {
   static constexpr FindingKind kKinds[] = {

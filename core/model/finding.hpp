@@ -57,8 +57,9 @@ struct Finding {
   std::string message;
   std::string advice;
   Category category = Category::kHealth;
-  std::optional<Case> source;  // the check that gave rise to it
-  std::optional<int> signal;   // that ended the check's process
+  std::optional<Case> source;         // the check that gave rise to it
+  std::optional<int> signal;          // that ended the check's process
+  std::optional<std::string> serial;  // of the card at `pci`; the run fills it in
 };
 
 // The severity defaults to the kind's.

@@ -110,6 +110,13 @@ GPUQUAL_KIND(kSiteLimit, "site-limit", kFail, kSpeed,
   "A figure is beyond a limit of the site's configuration or baseline.",
   "The message names the limit's file and line. If like GPUs are beyond it too, look at what "
   "changed in driver, firmware or ROCm with `gpuqual compare`.")
+GPUQUAL_KIND(kNotAsPinned, "not-as-pinned", kFail, kSetup,
+  "Firmware, software or the host is not as the site's configuration pins it.",
+  "Install or set what is pinned, or change the pin if the site has agreed to the difference.")
+GPUQUAL_KIND(kNotSignedOff, "not-signed-off", kWarn, kExplainsBlock,
+  "A requirement or a pinned value of the site was not measured, so it is not met.",
+  "Run as root, on all GPUs, at level standard or soak and with no filter. The sign-off table in "
+  "report.html says what is missing.")
 GPUQUAL_KIND(kLimitUnused, "limit-unused", kWarn, kSetup,
   "A limit of the site's configuration met no figure, although its check ran.",
   "Compare its `measurement` with the names in the report, and give it an `xnack` if the figure "
@@ -145,6 +152,14 @@ GPUQUAL_KIND(kXnackRefused, "xnack-refused", kWarn, kExplainsBlock,
   "The runtime did not grant the XNACK mode; its checks are blocked.",
   "Check `amdgpu.noretry`, that the kernel has HMM and SVM support, and that every GPU of the "
   "node supports XNACK. To test one mode only, pass `--xnack on` or `--xnack off`.")
+GPUQUAL_KIND(kNodeRebooted, "node-rebooted", kFail, kHealth,
+  "The node went down in the middle of a run.",
+  "Run `journalctl -k -b -1 | gpuqual diagnose -`, and read the BMC's event log for a loss of "
+  "power, heat or a machine check. Then repeat the check that was running.")
+GPUQUAL_KIND(kRunResumed, "run-resumed", kInfo, kSetup,
+  "The run was stopped, and `run --resume` went on with it.",
+  "Nothing, if you stopped it. Otherwise look for the cause with `journalctl`, such as a lack of "
+  "memory.")
 GPUQUAL_KIND(kUnfinishedRun, "unfinished-run", kWarn, kHealth,
   "The run was cut short, for example by a reboot.",
   "Run `journalctl -k -b -1 | gpuqual diagnose -` if the node rebooted, read the BMC's event log, "

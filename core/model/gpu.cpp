@@ -29,6 +29,6 @@ GPUQUAL_JSON_FIELDS(Gpu, index, pci, sku, gfx, compute_units, xcds, name, packag
                     memory_bus_bits, firmware, numa_node, pcie_gbs, xgmi_gbs, hive_id, host_atomics,
                     bar_bytes, derived_profile, virtual_function, partition, compute_partition,
                     memory_partition, kfd_node, kfd_id, render_minor, sku_facts, power_cap_w,
-                    default_power_cap_w, performance_level)
+                    default_power_cap_w, performance_level, serial, part_number, slot)
 
 }  // namespace gpuqual

@@ -62,6 +62,11 @@ struct Gpu {
   std::optional<int> default_power_cap_w;
   std::optional<std::string> performance_level;
 
+  // Of the card, and so the same for its dies and partitions. None where the machine shows none.
+  std::optional<std::string> serial;
+  std::optional<std::string> part_number;
+  std::optional<std::string> slot;  // "OAM 3", or the firmware's name for a PCIe slot
+
   int dies() const { return sku_facts ? sku_facts->dies : 1; }
   int device_xcds() const { return sku_facts ? sku_facts->xcds : xcds; }
   bool shares_host_memory() const { return sku_facts && sku_facts->shares_host_memory; }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +30,16 @@ constexpr size_t kLongestMendedEvent = 2 << 20;
 [[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path) {
   throw std::system_error(errno, std::generic_category(),
                           fmt::format("cannot {} {}", action, path.string()));
+}
+
+// False if another process has it. The lock goes with its process, however that ends.
+bool lock_journal(int fd) { return flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+// If a check takes the node down, the disk must already know its name. A passive one, which has no
+// mode, cannot, and a health check must not wait for a slow disk.
+bool must_reach_disk(const EventBody& body) {
+  const auto* started = std::get_if<CheckStarted>(&body);
+  return (started != nullptr && started->xnack) || std::holds_alternative<Resumed>(body);
 }
 
 // Checked on the raw line: a later schema may have changed any field.
@@ -171,6 +182,48 @@ JournalWriter::JournalWriter(const std::filesystem::path& folder) : path_(folder
     throw std::runtime_error(folder.string() + " already holds a run; choose another folder");
   }
   if (fd_ < 0) throw_file_error("create", path_);
+  lock_journal(fd_);
+}
+
+JournalWriter::JournalWriter(const std::filesystem::path& folder, GoOn)
+    : path_(folder / kJournalName), fd_(open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC)) {
+  if (fd_ < 0) throw_file_error("open", path_);
+  try {
+    if (!lock_journal(fd_)) {
+      throw std::runtime_error("the run in " + folder.string() +
+                               " is still going, in another process");
+    }
+    // Only a gpuqual run is ever changed.
+    replay_of(folder, Detail::kOutcomes)([](const Event&) {});
+    mend_last_line();
+  } catch (...) {
+    close(fd_);
+    throw;
+  }
+}
+
+// Readers take a last line that is whole but for its newline, so that one must stay.
+void JournalWriter::mend_last_line() {
+  size_ = lseek(fd_, 0, SEEK_END);
+  std::string tail;
+  for (off_t start = size_; start > 0 && tail.find('\n') == std::string::npos;) {
+    std::string block(std::min<off_t>(start, 1 << 16), '\0');
+    start -= std::ssize(block);
+    if (pread(fd_, block.data(), block.size(), start) != std::ssize(block)) {
+      throw_file_error("read", path_);
+    }
+    tail.insert(0, block);
+  }
+  tail.erase(0, tail.rfind('\n') + 1);
+  if (tail.empty()) return;
+  size_ -= std::ssize(tail);
+  tail.erase(tail.find_last_not_of('\0') + 1);
+  const bool is_whole = Json::accept(tail);
+  if (is_whole) size_ += std::ssize(tail);
+  if (ftruncate(fd_, size_) != 0 || (is_whole && write(fd_, "\n", 1) != 1)) {
+    throw_file_error("write", path_);
+  }
+  if (is_whole) ++size_;
 }
 
 JournalWriter::~JournalWriter() {
@@ -186,10 +239,7 @@ void JournalWriter::append(const Event& event) {
     if (written < 0 && errno != EINTR) give_up();
     done += std::max<ssize_t>(written, 0);
   }
-  // If this check takes the node down, the disk must already know its name. A passive one,
-  // which has no mode, cannot, and a health check must not wait for a slow disk.
-  const auto* started = std::get_if<CheckStarted>(&event.body);
-  const bool synced = started == nullptr || !started->xnack || fdatasync(fd_) == 0;
+  const bool synced = !must_reach_disk(event.body) || fdatasync(fd_) == 0;
   // NFS tells of a full disk only now. Some file systems cannot sync at all.
   if (!synced && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) give_up();
   size_ += std::ssize(line);

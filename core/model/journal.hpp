@@ -17,6 +17,9 @@ class JournalWriter {
  public:
   // Creates the folder if need be. Throws if it already holds a run.
   explicit JournalWriter(const std::filesystem::path& folder);
+  // Goes on with the folder's run, without its torn last line. Throws if another process has it.
+  struct GoOn {};
+  JournalWriter(const std::filesystem::path& folder, GoOn);
   ~JournalWriter();
   JournalWriter(const JournalWriter&) = delete;
   JournalWriter& operator=(const JournalWriter&) = delete;
@@ -25,6 +28,7 @@ class JournalWriter {
   void append(const Event& event);
 
  private:
+  void mend_last_line();
   [[noreturn]] void give_up();
 
   std::filesystem::path path_;

@@ -69,6 +69,6 @@ GPUQUAL_JSON_FIELDS(Measurement, name, value, unit, floor, floor_source, ranking
 GPUQUAL_JSON_FIELDS(ThreadState, id, name, state, wait_channel)
 GPUQUAL_JSON_FIELDS(Evidence, threads, runtime_messages, kernel_log, ras_changes, telemetry)
 GPUQUAL_JSON_FIELDS(Result, check, gpu, xnack, status, message, seconds, seed, step, measurements,
-                    notes, telemetry, repeat, evidence, gaps)
+                    notes, telemetry, repeat, evidence, gaps, lists)
 
 }  // namespace gpuqual

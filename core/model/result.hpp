@@ -114,6 +114,7 @@ struct Result : Case {
   std::optional<std::string> repeat;  // the command that runs this case again
   std::optional<Evidence> evidence;
   std::set<std::string> gaps;  // the parts that it left out, for "Not covered"
+  std::map<std::string, std::vector<std::string>> lists;  // such as the addresses of retired pages
 
   // The status only ever gets worse. The worst reason stands first, since short reports show one.
   void worsen(Status to, const std::string& why);
