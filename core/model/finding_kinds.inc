@@ -132,16 +132,14 @@ GPUQUAL_KIND(kSiteProfile, "site-profile", kInfo, kSetup,
 
 // Processes and the run itself.
 GPUQUAL_KIND(kHang, "hang", kFail, kHealth,
-  "A check did not finish before its deadline.",
-  "Run `gpuqual repro --from DIR` on this run to find the conditions. For a hang after idle, "
-  "`amdgpu.runpm=0` and clearing the GFXOFF bit (0x8000) of `amdgpu.ppfeaturemask` are a reported "
-  "workaround, not a proven cure.")
+  "A check or a test did not finish before its deadline.",
+  "Run `gpuqual repro --from DIR` to find the conditions.")
 GPUQUAL_KIND(kCrash, "crash", kFail, kHealth,
   "The process that ran a check died.",
   "Read its last messages in the run's logs/ folder, then run `gpuqual repro --from DIR`. A crash "
   "on one GPU only points at that GPU; on all, at the driver or runtime.")
 GPUQUAL_KIND(kRuntimeError, "runtime-error", kFail, kHealth,
-  "A HIP or HSA call failed.",
+  "A call of HIP, HSA or a ROCm library failed.",
   "Repeat the check with AMD_LOG_LEVEL=3, and check that the amdgpu driver is one that this ROCm "
   "release supports.")
 GPUQUAL_KIND(kTestFailed, "test-failed", kFail, kSetup,
@@ -272,9 +270,7 @@ GPUQUAL_KIND(kXnackSlowdown, "xnack-slowdown", kWarn, kSpeed,
   "driver do not show it, compare their firmware and amdgpu parameters.")
 GPUQUAL_KIND(kWakeFailure, "wake-failure", kFail, kHealth,
   "The GPU did not work properly after it had been idle.",
-  "Run `gpuqual repro --from DIR` to find the idle time that matters. `amdgpu.runpm=0` and "
-  "clearing the GFXOFF bit (0x8000) of `amdgpu.ppfeaturemask` are a reported workaround, not a "
-  "proven cure.")
+  "Run `gpuqual repro --from DIR` to find the idle time that matters.")
 GPUQUAL_KIND(kStuckClock, "stuck-clock", kFail, kHealth,
   "A clock stayed low under load, or did not return after it.",
   "Set the performance level to `auto`, remove any custom `amdgpu.ppfeaturemask`, and check the "
@@ -338,6 +334,22 @@ GPUQUAL_KIND(kQueuePreemption, "queue-preemption", kFail, kHealth,
   "Compute queues could not be taken off the hardware.",
   "Look for a page fault or a kernel that never ends just before it. Reboot unless a reset "
   "succeeded, and record the firmware versions if it returns.")
+GPUQUAL_KIND(kSchedulerHang, "scheduler-hang", kFail, kHealth,
+  "The GPU's scheduler firmware (MES) did not answer the driver.",
+  "Reboot unless a reset succeeded. Then update the driver and the firmware package together, and "
+  "give the vendor the MES version if it returns.")
+GPUQUAL_KIND(kDriverHang, "driver-hang", kFail, kHealth,
+  "A task or a CPU is stuck inside the amdgpu driver.",
+  "Look for a fault, a timeout or a reset before it. Such a task cannot be killed: save the kernel "
+  "log, reboot the node, and run `gpuqual run --level standard`.")
+GPUQUAL_KIND(kDriverCrash, "driver-crash", kFail, kHealth,
+  "The kernel crashed inside the amdgpu driver. A warning from there only warns.",
+  "Save the whole call trace, and reboot after a crash. It is most often a bug of the driver: "
+  "install one that supports this kernel, and send the trace to AMD if it returns.")
+GPUQUAL_KIND(kSriovMailbox, "sriov-mailbox", kFail, kHealth,
+  "The driver of a virtual machine got no answer from the host's GPU driver.",
+  "The guest cannot mend this. Ask the host's operator or the cloud provider for the host's kernel "
+  "log, and move the work to another machine.")
 GPUQUAL_KIND(kRasCorrectable, "ras-correctable", kWarn, kHealth,
   "The GPU's hardware corrected errors.",
   "No data was lost. Watch the counts in the GPU's ras/ folder in sysfs, and plan a replacement "
@@ -357,16 +369,14 @@ GPUQUAL_KIND(kSmuTimeout, "smu-timeout", kFail, kHealth,
   "a consequence; alone, its cause is seldom known.")
 GPUQUAL_KIND(kResumeFailed, "resume-failed", kFail, kHealth,
   "The GPU did not come back from suspend or from a reset.",
-  "Reboot the node. If it follows idle time, `amdgpu.runpm=0` keeps the GPU out of runtime "
-  "suspend: a reported workaround, not a proven cure.")
+  "Reboot the node.")
 GPUQUAL_KIND(kPcieAer, "pcie-aer", kWarn, kHealth,
   "A PCIe error involved the GPU. Uncorrected errors fail.",
   "A rare corrected error is harmless. For a stream of them, or any uncorrected one, reseat the "
   "card and its riser, and try another slot.")
 GPUQUAL_KIND(kDeviceLost, "device-lost", kFail, kHealth,
   "The GPU no longer answers on the PCI bus.",
-  "Power-cycle the node, and check the GPU's power, cooling and seating and the BMC's event log. "
-  "If it follows idle time, `amdgpu.runpm=0` is a reported workaround, not a proven cure.")
+  "Power-cycle the node, and check the GPU's power, cooling and seating and the BMC's event log.")
 GPUQUAL_KIND(kIommuFault, "iommu-fault", kFail, kHealth,
   "The host's IOMMU refused a memory access by the GPU.",
   "On bare metal, boot with `iommu=pt`, which peer-to-peer transfers may need. If it persists, "
@@ -399,6 +409,19 @@ GPUQUAL_KIND(kIllegalInstruction, "illegal-instruction", kFail, kHealth,
   "A kernel ran an instruction that the GPU does not have.",
   "Unset HSA_OVERRIDE_GFX_VERSION and rebuild for this GPU's target. If the same binary works on "
   "a like GPU, run `gpuqual run --level standard` on this one.")
+GPUQUAL_KIND(kKernelAbort, "kernel-abort", kFail, kHealth,
+  "The runtime aborted a queue, because a kernel trapped or its launch was invalid.",
+  "A program's own assert or trap looks the same: find the kernel with AMD_SERIALIZE_KERNEL=3 and "
+  "AMD_LOG_LEVEL=3. If many programs abort on one GPU, run `gpuqual run --level standard` on it.")
+GPUQUAL_KIND(kCollectiveTimeout, "collective-timeout", kFail, kHealth,
+  "A collective operation did not finish in time.",
+  "The rank that reports it is usually one that waited. Look for the rank that died, fell behind or "
+  "called another collective, and give its node's kernel log to `gpuqual diagnose`.")
+GPUQUAL_KIND(kHostMemoryLimit, "host-memory-limit", kFail, kSetup,
+  "The driver refused to map more of the host's memory for GPUs.",
+  "Use less pinned and managed memory, or fewer processes at once. With XNACK on, managed memory "
+  "does not count. Booting with `amdgpu.no_system_mem_limit=1` lifts the limit, at the risk of "
+  "swapping.")
 GPUQUAL_KIND(kOutOfMemory, "out-of-memory", kFail, kHealth,
   "A program stopped for lack of GPU memory.",
   "See who holds memory with `rocm-smi --showpids`, or use less, leaving room for the runtime's "
