@@ -54,6 +54,7 @@ struct NodeSeen {
   TextMap amdgpu_parameters;
   std::optional<std::string> kernel_command_line;  // none if it could not be read
   HostFacts host;
+  std::vector<Gpu> unsupported;  // left out of the run
 
   // Null if there is no such GPU.
   const Gpu* find(int index) const;

@@ -17,6 +17,9 @@ GPUQUAL_KIND(kGpuWithheld, "gpu-withheld", kWarn, kExplainsBlock,
   "A GPU is kept from this process, and was not tested.",
   "To qualify the whole node, run outside the job or container, or give it every GPU. To qualify "
   "only the others, name them with `--gpus`.")
+GPUQUAL_KIND(kUnsupportedGpu, "unsupported-gpu", kWarn, kExplainsBlock,
+  "The machine has only Radeons or integrated GPUs, which gpuqual does not support yet.",
+  "Nothing is known to be wrong with them. To try gpuqual here, run `gpuqual run --virtual mi210`.")
 GPUQUAL_KIND(kUnmatchedFilter, "unmatched-filter", kWarn, kSetup,
   "In a run that release 1 stored, a pattern of `--filter` selected no check.",
   "Compare it with `gpuqual list`, and with `--level` if that was given.")
@@ -58,6 +61,9 @@ GPUQUAL_KIND(kVramLeak, "vram-leak", kWarn, kHealth,
   "GPU memory is in use, and no process owns it.",
   "Look with `rocm-smi --showpids` from outside any container. If no process holds it, a reboot "
   "or a reload of amdgpu frees it.")
+GPUQUAL_KIND(kProcessIgnored, "process-ignored", kInfo, kSetup,
+  "A monitoring agent, or a process that `--ignore-process` names, was on a GPU under test.",
+  "None, unless a rate of that GPU is low. Then stop the process and run again.")
 GPUQUAL_KIND(kGpuBusy, "gpu-busy", kWarn, kExplainsBlock,
   "Another process uses the GPU, so it was left alone.",
   "Wait for that process, or choose other GPUs with `--gpus`. `--level health` is safe beside it.")

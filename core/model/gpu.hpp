@@ -56,6 +56,7 @@ struct Gpu {
   uint32_t kfd_id = 0;                // names it under /sys/class/kfd/kfd/proc
   int render_minor = 0;               // of /dev/dri/renderD*
   std::optional<SkuFacts> sku_facts;  // none without a profile, and in runs of release 1
+  std::optional<int> hip_index;       // HIP's number for it while no mask is set
 
   // None where they are not known, as of a suspended GPU. The cap is that of the whole package.
   std::optional<int> power_cap_w;
@@ -80,6 +81,9 @@ struct Gpu {
 
 // How many partitions a device of `device_xcds` has in a compute mode; none if that is no mode.
 std::optional<int> partitions_in_mode(const std::string& mode, int device_xcds);
+
+// "HIP 2, renderD130": what other programs call it. Empty if that is not known.
+std::string runtime_names(const Gpu& gpu);
 
 // Whether `gpu` stands for its device among `all`, which is in PCI order.
 bool is_first_listed(const Gpu& gpu, const std::vector<Gpu>& all);

@@ -49,8 +49,24 @@ std::optional<std::string> AbsentGpu::address() const {
   return pci.empty() ? std::nullopt : std::optional(pci);
 }
 
+std::string describe_unsupported(const Gpu& gpu) {
+  return fmt::format(
+      "GPU {} at {} is a Radeon or an integrated GPU ({}), which gpuqual does not support yet",
+      gpu.index, gpu.pci, gpu.gfx);
+}
+
+std::vector<Gpu> Inventory::in_runtime_order() const {
+  std::vector<Gpu> all = gpus;
+  for (const Gpu& gpu : unsupported) {
+    if (gpu.hip_index) all.push_back(gpu);  // or else it cannot be opened
+  }
+  std::ranges::stable_sort(all, {}, &Gpu::kfd_node);
+  return all;
+}
+
 std::vector<std::string> Inventory::addresses() const {
   std::vector<std::string> all = texts_of(gpus, &Gpu::pci);
+  for (const Gpu& gpu : unsupported) all.push_back(gpu.pci);
   for (const AbsentGpu& gpu : absent) {
     if (gpu.address()) all.push_back(gpu.pci);
   }
@@ -60,6 +76,7 @@ std::vector<std::string> Inventory::addresses() const {
 void Inventory::number_gpus() {
   std::multimap<std::string, std::pair<int*, int>> by_address;
   for (Gpu& gpu : gpus) by_address.insert({gpu.pci, {&gpu.index, 1}});
+  for (Gpu& gpu : unsupported) by_address.insert({gpu.pci, {&gpu.index, 1}});
   // One without an address comes after all others.
   for (AbsentGpu& gpu : absent)
     by_address.insert({gpu.address().value_or("~"), {&gpu.index, gpu.numbers}});
@@ -83,14 +100,18 @@ const Gpu& Inventory::find(const std::string& name) const {
   for (const AbsentGpu& gpu : absent) {
     if (keeps_name(gpu, name)) throw std::invalid_argument(gpu.describe());
   }
+  for (const Gpu& gpu : unsupported) {
+    if (has_name(gpu, name)) throw std::invalid_argument(describe_unsupported(gpu));
+  }
   throw std::invalid_argument(fmt::format("there is no GPU '{}'; this node has {}", name,
                                           gpus.empty() ? "none" : join_at_most(choices, 8)));
 }
 
 std::optional<std::string> Inventory::rocr_mask(const std::vector<Gpu>& shown) const {
+  const std::vector<Gpu> all = in_runtime_order();
   std::vector<std::string> names;
   for (const Gpu& gpu : shown) {
-    const auto name = rocr_name(gpu, gpus);
+    const auto name = rocr_name(gpu, all);
     if (!name) return std::nullopt;
     names.push_back(*name);
   }
@@ -99,6 +120,6 @@ std::optional<std::string> Inventory::rocr_mask(const std::vector<Gpu>& shown) c
 
 GPUQUAL_JSON_FIELDS(AbsentGpu, index, pci, withheld, reason, is_partition, numbers, is_gone,
                     is_locked, is_for_guest)
-GPUQUAL_JSON_FIELDS(Inventory, gpus, absent, why_no_gpus, versions, amdgpu_parameters)
+GPUQUAL_JSON_FIELDS(Inventory, gpus, absent, unsupported, why_no_gpus, versions, amdgpu_parameters)
 
 }  // namespace gpuqual

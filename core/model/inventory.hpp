@@ -34,6 +34,7 @@ struct AbsentGpu {
 struct Inventory {
   std::vector<Gpu> gpus;  // in PCI order
   std::vector<AbsentGpu> absent;
+  std::vector<Gpu> unsupported;  // Radeons and integrated GPUs, which keep their numbers too
   std::optional<std::string> why_no_gpus;
   bool driver_is_silent = false;  // it did not answer in time, which is then why there are none
   TextMap versions;
@@ -42,7 +43,15 @@ struct Inventory {
   // Gives each GPU, usable or absent, its rank in PCI order.
   void number_gpus();
 
-  // Of all GPUs, usable or absent.
+  // Whether the node has GPUs, but none of a kind that gpuqual tests.
+  bool has_only_unsupported() const {
+    return gpus.empty() && absent.empty() && !unsupported.empty();
+  }
+
+  // Those that a runtime numbers, in its order. A mask's numbers are ranks in this list.
+  std::vector<Gpu> in_runtime_order() const;
+
+  // Of all GPUs, usable or not.
   std::vector<std::string> addresses() const;
 
   // Whether `name`, a number or PCI address, is that of a GPU that has been lost.
@@ -54,6 +63,9 @@ struct Inventory {
   // The ROCR_VISIBLE_DEVICES that shows just these GPUs; none if one cannot be named.
   std::optional<std::string> rocr_mask(const std::vector<Gpu>& shown) const;
 };
+
+// "GPU 0 at 0000:03:00.0 is a Radeon or an integrated GPU (gfx1030), which ..."
+std::string describe_unsupported(const Gpu& gpu);
 
 GPUQUAL_DECLARE_JSON(AbsentGpu);
 GPUQUAL_DECLARE_JSON(Inventory);

@@ -26,6 +26,7 @@ OptionText option_text(const std::vector<std::string>& list) {
 OptionText option_text(uint64_t number) { return std::to_string(number); }
 OptionText option_text(Level level) { return to_string(level); }
 OptionText option_text(Xnack mode) { return to_string(mode); }
+OptionText option_text(SensorChoice source) { return to_string(source); }
 
 // Never with an exponent, which parse_duration() does not take.
 OptionText option_text(double seconds) {
@@ -69,6 +70,22 @@ RunOption flag(const char* name, Field field, unsigned uses, const char* purpose
       name, "", field, [](const std::string&) { return true; }, uses, purpose);
 }
 
+RunOption ignore_process_option() {
+  return {.name = "--ignore-process",
+          .value = "NAME,PID",
+          .purpose = "These processes do not make a GPU busy; may be repeated",
+          .uses = kInRepeat | kInReproOfChecks | kInPassedOn,
+          .take =
+              [](RunOptions& options, const std::string& text) {
+                std::vector<std::string>& all = options.ignored_processes;
+                for (const std::string& name : parse_process_list(text)) {
+                  if (std::ranges::count(all, name) == 0) all.push_back(name);
+                }
+              },
+          .give = [](const RunOptions& options) { return option_text(options.ignored_processes); },
+          .may_repeat = true};
+}
+
 }  // namespace
 
 const std::vector<RunOption>& run_option_table() {
@@ -106,6 +123,10 @@ const std::vector<RunOption>& run_option_table() {
              "The site's profiles and limits, in TOML"),
       valued("--baseline", "FILE", &RunOptions::baseline, kAsTyped, kConditionOfChecks,
              "Fail a GPU that is behind this baseline"),
+      valued("--sensors", "auto|rocm-smi|amd-smi|sysfs", &RunOptions::sensors, parse_sensors,
+             kInRepeat | kInReproOfChecks | kInPassedOn,
+             "Where to read clocks, power and heat (default: auto)"),
+      ignore_process_option(),
       valued("--out", "DIR", &RunOptions::out, parse_folder, kInRepro, "Write the reports here"),
       flag("--allow-power-control", &CheckOptions::allow_power_control, kConditionOfChecks,
            "Also change clocks and power caps, and put them back"),
@@ -115,6 +136,8 @@ const std::vector<RunOption>& run_option_table() {
            "Turn warnings into failures"),
       flag("--hold", &RunOptions::hold, kInRepro,
            "Leave the first hung process alive for a debugger"),
+      flag("--quiet", &RunOptions::quiet, 0, "Print only the last line, with the verdict"),
+      flag("--json", &RunOptions::json, 0, "Print report.json, and send the text to stderr"),
   };
   return kTable;
 }

@@ -61,6 +61,15 @@ uint64_t parse_seed(const std::string& text) {
   throw std::invalid_argument(fmt::format("'{}' is not a whole number from 0 to 2^64 - 1", text));
 }
 
+SensorChoice parse_sensors(const std::string& text) { return Json(text); }
+
+std::vector<std::string> parse_process_list(const std::string& text) {
+  std::vector<std::string> names = texts_of(split(text, ","), trimmed);
+  std::erase(names, "");
+  if (names.empty()) throw std::invalid_argument("the name is empty; write it like rdcd or 4711");
+  return names;
+}
+
 Seconds parse_burn(const std::string& text) {
   const Seconds length = parse_duration(text);
   if (length < kShortestBurn || length > kLongestBurn)
@@ -74,6 +83,7 @@ std::optional<Xnack> parse_xnack(const std::string& text) {
 }
 
 GPUQUAL_ENUM_NAMES(Budget, "budget", "full", "small")
+GPUQUAL_ENUM_NAMES(SensorChoice, "source", "auto", "rocm-smi", "amd-smi", "sysfs")
 GPUQUAL_JSON_FIELDS(CheckOptions, gpus, xnack, seed, budget, allow_power_control,
                     allow_oversubscription, idle_seconds, burn_seconds)
 

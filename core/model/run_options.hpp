@@ -11,6 +11,9 @@ namespace gpuqual {
 // kSmall keeps a rehearsal short. It changes sizes and repeats, never what is checked.
 enum class Budget { kFull, kSmall };
 
+// Where the sensors of AMD GPUs are read. kAuto takes the first of the others that is installed.
+enum class SensorChoice { kAuto, kRocmSmi, kAmdSmi, kSysfs };
+
 // The part that the checks' own process needs.
 struct CheckOptions {
   std::vector<std::string> gpus;  // numbers or PCI addresses; none: all. The first is under test
@@ -36,6 +39,10 @@ struct RunOptions {
   bool hold = false;  // stop at the first hang, and leave its process alive
   std::optional<std::filesystem::path> out;
   Seconds timeout = kDefaultTimeout;  // a step that takes longer is a hang
+  SensorChoice sensors = SensorChoice::kAuto;
+  std::vector<std::string> ignored_processes;  // names or pids, which make no GPU busy
+  bool quiet = false;                          // print only the last line
+  bool json = false;                           // print report.json in place of the text
   CheckOptions checks;
   std::string command;  // as typed, for the report
 
@@ -62,8 +69,12 @@ std::vector<std::string> parse_gpu_list(const std::string& text);
 std::optional<Xnack> parse_xnack(const std::string& text);
 Level parse_level(const std::string& text);
 uint64_t parse_seed(const std::string& text);
+SensorChoice parse_sensors(const std::string& text);
+// rdcd,4711
+std::vector<std::string> parse_process_list(const std::string& text);
 
 GPUQUAL_DECLARE_ENUM(Budget);
+GPUQUAL_DECLARE_ENUM(SensorChoice);
 GPUQUAL_DECLARE_JSON(CheckOptions);
 
 }  // namespace gpuqual

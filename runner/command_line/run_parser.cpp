@@ -12,8 +12,9 @@ void add_run_option(CLI::App& command, const RunOption& option, RunOptions& run)
     command.add_flag_callback(
         option.name, [&] { option.take(run, ""); }, option.purpose);
   } else {
-    add_value(command, option.name, option.value, option.purpose,
-              [&](Text text) { option.take(run, text); });
+    CLI::Option* added = add_value(command, option.name, option.value, option.purpose,
+                                   [&](Text text) { option.take(run, text); });
+    if (option.may_repeat) added->take_all();
   }
 }
 

@@ -63,7 +63,10 @@ RunStarted describe_start(const RunOptions& options, const Site& site) {
 }
 
 NodeSeen describe_node(const Inventory& node) {
-  return {node.gpus, node.amdgpu_parameters, read_text("/proc/cmdline")};
+  return {.gpus = node.gpus,
+          .amdgpu_parameters = node.amdgpu_parameters,
+          .kernel_command_line = read_text("/proc/cmdline"),
+          .unsupported = node.unsupported};
 }
 
 Inventory inventory_with_memory(MonitorLink& monitor, const Site& site) {

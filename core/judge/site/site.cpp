@@ -1,5 +1,7 @@
 #include "core/judge/site/site.hpp"
 
+#include <algorithm>
+
 #include "core/base/text_file.hpp"
 #include "core/judge/site/limit_units.hpp"
 
@@ -64,6 +66,10 @@ Site load_site(RunOptions& options, Site fallback) {
     options.config = site.config->file.path;
     options.strict = options.strict || site.config->strict;
     if (!options.checks.burn_seconds) options.checks.burn_seconds = site.config->burn_seconds;
+    for (const std::string& name : site.config->ignored_processes) {
+      if (std::ranges::count(options.ignored_processes, name) == 0)
+        options.ignored_processes.push_back(name);
+    }
   }
   if (site.baseline) {
     options.baseline = site.baseline->file.path;

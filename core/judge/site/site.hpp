@@ -23,6 +23,7 @@ struct Config {
   std::optional<double> burn_seconds;
   bool strict = false;
   std::vector<IntendedPower> power;
+  std::vector<std::string> ignored_processes;
 
   static Config parse(const TextFile& file);
 };

@@ -20,8 +20,9 @@ RunOptions options_from(const std::string& line) {
 
 const std::string kEveryOption =
     "run --level soak --duration 7200s --filter Copy --gpus 0,2 --xnack on --seed 5 --timeout 90s "
-    "--idle 0.00001s --burn 1.5s --expect 4xmi250 --config a.toml --baseline b.toml --out results "
-    "--allow-power-control --allow-oversubscription --strict --hold";
+    "--idle 0.00001s --burn 1.5s --expect 4xmi250 --config a.toml --baseline b.toml "
+    "--sensors sysfs --ignore-process rdcd,7 --out results "
+    "--allow-power-control --allow-oversubscription --strict --hold --quiet --json";
 
 TEST(OptionTable, EveryOptionComesBackAsItWasGiven) {
   for (const RunOption& option : run_option_table())
@@ -40,7 +41,8 @@ TEST(OptionTable, ARepeatKeepsTheConditionsAndTheDeadline) {
   EXPECT_EQ(
       join(run_arguments(alone), " "),
       "run --filter A.B --gpus 2 --xnack off --seed 6 --timeout 90s --idle 0.00001s --burn 1.5s "
-      "--config a.toml --baseline b.toml --allow-power-control --allow-oversubscription --strict");
+      "--config a.toml --baseline b.toml --sensors sysfs --ignore-process rdcd,7 "
+      "--allow-power-control --allow-oversubscription --strict");
 }
 
 }  // namespace
