@@ -12,7 +12,7 @@ namespace gpuqual {
 
 GPUQUAL_JSON_FIELDS(RunStarted, schema, version, host, started, command, level, filter, seed,
                     strict, idle_seconds, virtual_node, virtual_arguments, burn_seconds, config,
-                    baseline, boot_id, planned_seconds, arguments, directory)
+                    baseline, boot_id, planned_seconds, arguments, directory, watched)
 GPUQUAL_JSON_FIELDS(Resumed, resumed, boot_id, after_reboot)
 GPUQUAL_JSON_FIELDS(Bookmark, kernel_log, counts)
 GPUQUAL_JSON_FIELDS(HostFacts, model, serial, bios, cpu, cpu_threads, memory_bytes, os, nics)

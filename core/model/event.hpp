@@ -34,6 +34,7 @@ struct RunStarted {
   // What `run --resume` starts again, and where. Empty if it cannot be resumed.
   std::vector<std::string> arguments;
   std::string directory;
+  std::optional<std::string> watched;  // in `gpuqual watch`: "process 4711", "the node"
 };
 
 // `run --resume` goes on with the run. The events' clock stands still while nothing runs.

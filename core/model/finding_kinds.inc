@@ -138,7 +138,7 @@ GPUQUAL_KIND(kSiteProfile, "site-profile", kInfo, kSetup,
 
 // Processes and the run itself.
 GPUQUAL_KIND(kHang, "hang", kFail, kHealth,
-  "A check or a test did not finish before its deadline.",
+  "A check or a test did not finish before its deadline, or a watched job is stuck on a GPU.",
   "Run `gpuqual repro --from DIR` to find the conditions.")
 GPUQUAL_KIND(kCrash, "crash", kFail, kHealth,
   "The process that ran a check died.",
@@ -252,6 +252,15 @@ GPUQUAL_KIND(kStarvedGpu, "starved-gpu", kWarn, kSpeed,
   "The GPU mostly waits for the host between small kernels.",
   "Look for other load on the CPUs, a CPU quota or a power-saving governor, and unset "
   "AMD_SERIALIZE_KERNEL, AMD_LOG_LEVEL and any profiler.")
+GPUQUAL_KIND(kStraggler, "straggler", kWarn, kSpeed,
+  "The other GPUs of a watched job wait for this one.",
+  "Give its rank another GPU. If the delay stays with the GPU, run `gpuqual run --level standard` "
+  "on the node. If it follows the rank, look at that rank's share of the work, its CPUs and its "
+  "data.")
+GPUQUAL_KIND(kQueuesEvicted, "queues-evicted", kWarn, kSpeed,
+  "The driver keeps taking a watched job's queues off the GPU.",
+  "It does so while memory of the job moves. Set `kernel.numa_balancing=0`, relieve host and GPU "
+  "memory, and start worker processes with spawn in place of fork.")
 GPUQUAL_KIND(kSlowAtomics, "slow-atomics", kWarn, kSpeed,
   "The float atomic instruction is slower than a loop.",
   "Compare with another GPU of the node. Until the cause is known, build programs that sum with "

@@ -23,6 +23,7 @@ constexpr const char* kTemperature = "temperature_c";
 constexpr const char* kMemoryTemperature = "memory_temperature_c";
 constexpr const char* kThermalMargin = "thermal_margin_c";
 constexpr const char* kBusy = "busy_percent";
+constexpr const char* kMemoryBusy = "memory_busy_percent";
 constexpr const char* kThermalThrottle = "thermal_throttle";  // 0 or 1
 constexpr const char* kPowerThrottle = "power_throttle";      // 0 or 1
 constexpr const char* kReadFailure = "read_failure";  // 1 if the driver's reads fail, else absent
