@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

@@ -1,13 +1,9 @@
 // Device primitives whose spelling differs between AMD and NVIDIA. For .hip files only.
 #pragma once
 
-#ifndef __HIP_PLATFORM_NVIDIA__
-#include <hip/hip_runtime.h>
-#endif
-
 #include <cstdint>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

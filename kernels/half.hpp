@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 #if defined(__HIP__) || defined(__CUDACC__)
 #include "kernels/device.hpp"

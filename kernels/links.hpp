@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

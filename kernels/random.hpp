@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

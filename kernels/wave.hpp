@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 
 namespace gpuqual::kernels {
 

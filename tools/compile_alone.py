@@ -21,7 +21,7 @@ COMPILER = "clang++-15"
 # Most of the time goes on these. A file gets the first set that it includes in full, precompiled,
 # so it is shown nothing that it would not see anyway.
 HEAVY_HEADERS = [
-    ["fixtures/check/check.hpp", "fixtures/hip/buffer.hpp"],
+    ["fixtures/check/check.hpp", "gpuqual/buffer.hpp"],
     ["fixtures/check/check.hpp"],
     ["gmock/gmock.h", "tests/support/program.hpp"],
     ["gmock/gmock.h", "core/model/result.hpp"],

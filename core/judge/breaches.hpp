@@ -7,19 +7,6 @@
 
 namespace gpuqual {
 
-struct Breach {
-  enum class Of {
-    kUnit,  // the site's limit is in another one; this blocks the check
-    kSiteLimit,
-    kPossibility,  // no such hardware is that fast; this blocks it too
-    kBuiltInLimit,
-  };
-
-  Of of;
-  Severity severity;
-  std::string message;
-};
-
 struct LimitLine {
   double value;
   std::string source;

@@ -12,15 +12,6 @@
 
 namespace gpuqual {
 
-struct Limit {
-  double fail_below = 0;
-  double warn_below = 0;
-  std::string source;
-  std::optional<double> impossible_above;  // a faster reading shows only that the timing is wrong
-  bool is_for_babelstream = false;         // AMD's own, for its best launch on uniform data
-  std::optional<double> warn_above;        // of a time, which has no lines below
-};
-
 // The shares of some reference below which a rate fails, and warns.
 struct Shares {
   double fail;

@@ -35,7 +35,7 @@ GPUQUAL_JSON_FIELDS(Finding, kind, severity, pci, message, advice, category, sou
 std::span<const FindingKind> built_in_kinds() {
   static constexpr FindingKind kKinds[] = {
 #define GPUQUAL_KIND(constant, ...) kind::constant,
-#include "core/model/finding_kinds.inc"
+#include "gpuqual/finding_kinds.inc"
 #undef GPUQUAL_KIND
   };
   return kKinds;

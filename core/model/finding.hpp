@@ -1,5 +1,4 @@
-// Findings: something wrong with a node, the part it concerns, and what to do next. A check of your
-// own declares its kinds as the built-in ones are, as constants.
+// Findings: something wrong with a node, the part it concerns, and what to do next.
 #pragma once
 
 #include <span>
@@ -8,38 +7,9 @@
 
 #include "core/base/json_fwd.hpp"
 #include "core/model/result.hpp"
+#include "gpuqual/check_spec.hpp"
 
 namespace gpuqual {
-
-enum class Severity { kInfo, kWarn, kFail };
-
-enum class Category {
-  kHealth,         // something hangs, errs, overheats or is missing
-  kCorrectness,    // data or results are wrong
-  kSpeed,          // it does not count if another job shared the GPU
-  kSetup,          // of the host, the software or the run
-  kExplainsBlock,  // it says why a check could not judge, so not even --strict makes it a failure
-};
-
-struct FindingKind {
-  std::string_view name;
-  Severity severity = Severity::kFail;  // the usual one; whoever makes a finding may know better
-  Category category = Category::kHealth;
-  std::string_view meaning;
-  std::string_view advice;
-
-  // Findings carry their kind by name, since a stored run may have kinds that this build lacks.
-  operator std::string() const { return std::string(name); }
-  bool operator==(std::string_view other) const { return name == other; }
-};
-
-namespace kind {
-#define GPUQUAL_KIND(constant, name, severity, category, meaning, advice)                      \
-  inline constexpr FindingKind constant{name, Severity::severity, Category::category, meaning, \
-                                        advice};
-#include "core/model/finding_kinds.inc"
-#undef GPUQUAL_KIND
-}  // namespace kind
 
 std::span<const FindingKind> built_in_kinds();
 // Null if there is no such built-in kind.

@@ -1,7 +1,7 @@
 // Kernels for memory that the CPU uses too.
 #pragma once
 
-#include "kernels/hip.hpp"
+#include "gpuqual/hip.hpp"
 #include "kernels/word_check.hpp"
 
 namespace gpuqual::kernels {

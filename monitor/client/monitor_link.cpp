@@ -23,10 +23,12 @@ bool changes_power(const MonitorRequest& request) {
 
 }  // namespace
 
-MonitorLink::MonitorLink() { start(); }
+MonitorLink::MonitorLink() : MonitorLink(gpuqual_program("gpuqual-monitor")) {}
+
+MonitorLink::MonitorLink(std::filesystem::path program) : program_(std::move(program)) { start(); }
 
 void MonitorLink::start() {
-  monitor_ = std::make_unique<Child>(std::vector{gpuqual_program("gpuqual-monitor").string()});
+  monitor_ = std::make_unique<Child>(std::vector{program_.string()});
   channel_ = &monitor_->channel();
 }
 

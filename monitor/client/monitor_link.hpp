@@ -2,6 +2,7 @@
 // only monitor: a second one would block on the locks of a GPU that hangs the first.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <set>
@@ -40,6 +41,7 @@ class MonitorLink {
 
   // Starts a monitor.
   MonitorLink();
+  explicit MonitorLink(std::filesystem::path program);
   // Talks to whoever is at the other end of `channel`.
   explicit MonitorLink(LineStream& channel) : channel_(&channel) {}
 
@@ -95,6 +97,7 @@ class MonitorLink {
   void collect_output();
   void give_up_if_suspended();
 
+  std::filesystem::path program_;
   std::unique_ptr<Child> monitor_;
   LineStream* channel_ = nullptr;
   std::string last_words_;

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "core/base/text.hpp"
-#include "fixtures/hip/buffer.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/random.hpp"
 #include "suites/compute_units/gemm.hpp"
 

@@ -1,7 +1,7 @@
 // The screen for silent corruption, a check for each kind of unit. See docs/silent-corruption.md.
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/hip/device.hpp"
 #include "fixtures/workloads/screen_tally.hpp"
+#include "gpuqual/buffer.hpp"
 #include "suites/compute_units/screen.hpp"
 
 namespace gpuqual {

@@ -1,5 +1,5 @@
 // Compares every element of an operator's outputs with its reference.
-#include "fixtures/compare/comparison.hpp"
+#include "gpuqual/comparison.hpp"
 #include "suites/operators/operator_run.hpp"
 
 namespace gpuqual {

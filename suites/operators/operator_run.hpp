@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fixtures/check/check.hpp"
-#include "fixtures/compare/comparison.hpp"
-#include "fixtures/hip/buffer.hpp"
+#include "gpuqual/buffer.hpp"
+#include "gpuqual/comparison.hpp"
 #include "kernels/operators/operation.hpp"
 #include "suites/operators/operator_families.hpp"
 

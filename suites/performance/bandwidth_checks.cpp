@@ -7,9 +7,9 @@
 
 #include "fixtures/check/check.hpp"
 #include "fixtures/compare/large_buffer.hpp"
-#include "fixtures/hip/error.hpp"
-#include "fixtures/hip/timing.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/hip.hpp"
+#include "gpuqual/timing.hpp"
 #include "kernels/stream.hpp"
 #include "kernels/vram_patterns.hpp"
 

@@ -2,8 +2,8 @@
 #include <array>
 #include <bit>
 
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/chase.hpp"
 
 namespace gpuqual {

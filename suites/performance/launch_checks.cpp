@@ -2,8 +2,8 @@
 // it is compared with no other. What is judged is that every launch ran, the GPU's own pace, and a
 // round trip far beyond any healthy one.
 #include "core/judge/link_limits.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/links.hpp"
 
 namespace gpuqual {

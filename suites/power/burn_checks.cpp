@@ -10,9 +10,9 @@
 
 #include "core/judge/heat.hpp"
 #include "fixtures/check/check.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/screen_tally.hpp"
 #include "fixtures/workloads/vram.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/burn.hpp"
 #include "suites/power/burn_record.hpp"
 #include "suites/power/clock_watch.hpp"

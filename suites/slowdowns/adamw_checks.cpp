@@ -1,6 +1,7 @@
 // An optimiser step that batches its tensors must not be slower than one that loops over them.
-#include "fixtures/compare/comparison.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/comparison.hpp"
+#include "kernels/parallel.hpp"
 #include "suites/slowdowns/adamw.hpp"
 
 namespace gpuqual {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "fixtures/check/check.hpp"
-#include "fixtures/hip/buffer.hpp"
+#include "gpuqual/buffer.hpp"
 #include "suites/wake/runtime_pm.hpp"
 
 namespace gpuqual {

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "core/base/text.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/amd/matrix.hpp"
 #include "kernels/random.hpp"
 #include "suites/compute_units/amd/matrix_rate.hpp"

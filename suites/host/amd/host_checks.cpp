@@ -5,6 +5,7 @@
 #include "core/node/gpu_users.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "fixtures/check/check.hpp"
+#include "fixtures/hip/device.hpp"
 #include "suites/host/amd/host_settings.hpp"
 
 namespace gpuqual {

@@ -4,8 +4,8 @@
 #include "core/node/partitions.hpp"
 #include "fixtures/check/check.hpp"
 #include "fixtures/hip/amd/hsa_agent.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/hip/device.hpp"
+#include "gpuqual/buffer.hpp"
 
 namespace gpuqual {
 

@@ -3,8 +3,8 @@
 
 #include "fixtures/check/amd/refusal.hpp"
 #include "fixtures/check/check.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/workloads/timed_kernel.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/gemm.hpp"
 #include "suites/performance/amd/rocblas.hpp"
 #include "suites/performance/fma_rate.hpp"

@@ -3,8 +3,8 @@
 
 #include "core/node/gpu_users.hpp"
 #include "fixtures/check/check.hpp"
-#include "fixtures/hip/buffer.hpp"
 #include "fixtures/hip/stream.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/stir.hpp"
 
 namespace gpuqual {

@@ -11,7 +11,7 @@
 #include "core/model/result.hpp"
 #include "fixtures/check/check.hpp"
 #include "fixtures/hip/amd/hsa_agent.hpp"
-#include "fixtures/hip/buffer.hpp"
+#include "gpuqual/buffer.hpp"
 #include "kernels/amd/one_mode/code.hpp"
 #include "suites/runtime/amd/timestamps.hpp"
 

@@ -1,5 +1,9 @@
-// The HIP host API. On NVIDIA, the names that gpuqual uses are mapped to CUDA's.
+// The HIP API, and a check for each call. On NVIDIA, the names that gpuqual uses are mapped to
+// CUDA's.
 #pragma once
+
+#include <stdexcept>
+#include <string>
 
 #ifndef __HIP_PLATFORM_NVIDIA__
 
@@ -10,12 +14,12 @@
 
 #include <hip/hip_runtime_api.h>
 
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#else
 // HIP's macro breaks the attribute of that name in any standard header that comes after it.
-#ifndef __HIP__
 #undef __noinline__
 #endif
-
-#include <string>
 
 namespace gpuqual {
 // gfx90a:sramecc+:xnack-
@@ -26,8 +30,6 @@ inline size_t most_lds_bytes(const hipDeviceProp_t& device) { return device.shar
 #else
 
 #include <cuda_runtime.h>
-
-#include <string>
 
 // Keep the list sorted.
 #define hipDeviceCanAccessPeer cudaDeviceCanAccessPeer
@@ -53,6 +55,7 @@ inline size_t most_lds_bytes(const hipDeviceProp_t& device) { return device.shar
 #define hipGetDeviceCount cudaGetDeviceCount
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipGetErrorName cudaGetErrorName
+#define hipGetLastError cudaGetLastError
 #define hipGraphAddKernelNode cudaGraphAddKernelNode
 #define hipGraphAddMemcpyNode1D cudaGraphAddMemcpyNode1D
 #define hipGraphCreate cudaGraphCreate
@@ -113,3 +116,20 @@ inline cudaError_t hipExtMallocWithFlags(void**, size_t, unsigned) { return cuda
 #else
 #define GPUQUAL_HOST_DEVICE
 #endif
+
+namespace gpuqual {
+
+struct HipError : std::runtime_error {
+  HipError(hipError_t status, const char* call, const char* file, int line);
+
+  hipError_t status;
+  std::string why_no_memory = "is another job using the GPU?";  // for hipErrorOutOfMemory
+};
+
+}  // namespace gpuqual
+
+#define HIP_CHECK(...)                                                         \
+  do {                                                                         \
+    if (const hipError_t hip_status = (__VA_ARGS__); hip_status != hipSuccess) \
+      throw ::gpuqual::HipError(hip_status, #__VA_ARGS__, __FILE__, __LINE__); \
+  } while (false)
