@@ -150,8 +150,15 @@ GPUQUAL_KIND(kRuntimeError, "runtime-error", kFail, kHealth,
   "release supports.")
 GPUQUAL_KIND(kTestFailed, "test-failed", kFail, kSetup,
   "A test or command of your own failed. That says nothing against the node.",
-  "Read its output in the run's logs/ folder. If it fails on one GPU alone, run `gpuqual run "
-  "--level standard` on that GPU.")
+  "Read its output in the run's logs/ folder. `gpuqual repro --from DIR` narrows down the "
+  "conditions, and --gpus with two or more GPUs shows whether one of them is the cause.")
+GPUQUAL_KIND(kTestFailsOnOneGpu, "test-fails-on-one-gpu", kFail, kHealth,
+  "A test of your own fails on one GPU, and passes on the like GPUs under the same conditions.",
+  "Run it again with --repeat 10 on the same GPUs, since a flaky test can look like this. If it "
+  "still fails there alone, keep that GPU out of service and run `gpuqual run --level standard`.")
+GPUQUAL_KIND(kXnackLeftOut, "xnack-left-out", kInfo, kSetup,
+  "These GPUs cannot run with XNACK on, so your tests ran with XNACK off only.",
+  "Nothing is wrong. To cover that mode, run the tests on a node that has it.")
 GPUQUAL_KIND(kXnackRefused, "xnack-refused", kWarn, kExplainsBlock,
   "The runtime did not grant the XNACK mode; its checks are blocked.",
   "Check `amdgpu.noretry`, that the kernel has HMM and SVM support, and that every GPU of the "

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "core/base/text.hpp"
 
@@ -27,14 +28,14 @@ bool Measured::is_worse_than(const Measured& other) const {
 }
 
 std::vector<Measured> worst_figures(const Run& run) {
-  using Key =
-      std::tuple<std::string_view, std::string_view, std::optional<Xnack>, std::optional<int>>;
+  using Key = std::tuple<std::string_view, std::string_view, std::optional<Xnack>,
+                         std::optional<Condition>, std::optional<int>>;
   std::map<Key, Measured> worst;
   for (const Result& result : run.results) {
     for (const Measurement& figure : result.measurements) {
       if (!std::isfinite(figure.value)) continue;
       const Measured measured{&result, &figure};
-      const Key key{result.check, figure.name, result.xnack, result.gpu};
+      const Key key{result.check, figure.name, result.xnack, result.condition, result.gpu};
       Measured& kept = worst.try_emplace(key, measured).first->second;
       if (measured.is_worse_than(kept)) kept = measured;
     }

@@ -1,15 +1,23 @@
 // A run by case and by figure. A soak has each many times over, and its worst round stands for all.
 #pragma once
 
-#include <tuple>
-
 #include "core/judge/run.hpp"
 
 namespace gpuqual {
 
-using CaseKey = std::tuple<std::string, std::optional<int>, std::optional<Xnack>>;
+struct CaseKey {
+  std::string check;
+  std::optional<int> gpu;
+  std::optional<Xnack> xnack;
+  std::optional<Condition> condition;
 
-inline CaseKey key_of(const Case& which) { return {which.check, which.gpu, which.xnack}; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
+  auto operator<=>(const CaseKey&) const = default;
+};
+
+inline CaseKey key_of(const Case& which) {
+  return {which.check, which.gpu, which.xnack, which.condition};
+}
 
 struct CaseRounds {
   std::vector<size_t> rounds;     // indices into Run::results
@@ -28,7 +36,8 @@ struct Measured {
   bool is_worse_than(const Measured& other) const;
 };
 
-// By check, name, XNACK mode and GPU. Where no direction is better, the first round stands.
+// By check, name, XNACK mode, condition and GPU. Where no direction is better, the first round
+// stands.
 std::vector<Measured> worst_figures(const Run& run);
 
 // The result that gave rise to a finding, if it has a command that repeats it.

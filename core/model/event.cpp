@@ -10,9 +10,11 @@
 
 namespace gpuqual {
 
+GPUQUAL_JSON_FIELDS(TestSources, suites, ctest_folders, command, all_gpus)
+GPUQUAL_JSON_FIELDS(RecordedTests, sources, working_folder, timeout_seconds, journal_inode)
 GPUQUAL_JSON_FIELDS(RunStarted, schema, version, host, started, command, level, filter, seed,
                     strict, idle_seconds, virtual_node, virtual_arguments, burn_seconds, config,
-                    baseline, boot_id, planned_seconds, arguments, directory, watched)
+                    baseline, boot_id, planned_seconds, arguments, directory, watched, tests)
 GPUQUAL_JSON_FIELDS(Resumed, resumed, boot_id, after_reboot)
 GPUQUAL_JSON_FIELDS(Bookmark, kernel_log, counts)
 GPUQUAL_JSON_FIELDS(HostFacts, model, serial, bios, cpu, cpu_threads, memory_bytes, os, nics)
@@ -23,9 +25,9 @@ GPUQUAL_JSON_FIELDS(Acceptance, title, source, pins, requirements, not_covered)
 GPUQUAL_JSON_FIELDS(NodeSeen, gpus, amdgpu_parameters, kernel_command_line, host, unsupported)
 GPUQUAL_JSON_FIELDS(VersionsSeen, versions)
 GPUQUAL_JSON_FIELDS(Planned, seed, cases)
-GPUQUAL_JSON_FIELDS(CheckStarted, check, gpu, xnack)
-GPUQUAL_JSON_FIELDS(StepStarted, check, gpu, xnack, step, planned_seconds, on_gpu)
-GPUQUAL_JSON_FIELDS(Overturned, check, gpu, xnack, status, message, repeat, measurement)
+GPUQUAL_JSON_FIELDS(CheckStarted, check, gpu, xnack, condition)
+GPUQUAL_JSON_FIELDS(StepStarted, check, gpu, xnack, condition, step, planned_seconds, on_gpu)
+GPUQUAL_JSON_FIELDS(Overturned, check, gpu, xnack, condition, status, message, repeat, measurement)
 GPUQUAL_JSON_FIELDS(RunFinished, cut_short)
 
 namespace {

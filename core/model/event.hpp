@@ -8,6 +8,7 @@
 #include "core/model/finding.hpp"
 #include "core/model/host_facts.hpp"
 #include "core/model/result.hpp"
+#include "core/model/test_sources.hpp"
 
 namespace gpuqual {
 
@@ -35,6 +36,7 @@ struct RunStarted {
   std::vector<std::string> arguments;
   std::string directory;
   std::optional<std::string> watched;  // in `gpuqual watch`: "process 4711", "the node"
+  std::optional<RecordedTests> tests;  // the user's own
 };
 
 // `run --resume` goes on with the run. The events' clock stands still while nothing runs.

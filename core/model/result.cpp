@@ -10,6 +10,7 @@ namespace gpuqual {
 std::string place_of(const Case& which) {
   std::string place = which.gpu ? fmt::format("GPU {}", *which.gpu) : "node";
   if (which.xnack) place += fmt::format(", XNACK {}", to_string(*which.xnack));
+  if (const std::string done = describe(which.condition); !done.empty()) place += ", " + done;
   return place;
 }
 
@@ -46,7 +47,7 @@ void Result::leave_out(const std::string& part, const std::string& gap) {
 GPUQUAL_ENUM_NAMES(Status, "status", "pass", "skip", "warn", "blocked", "fail", "hang", "crash")
 GPUQUAL_ENUM_NAMES(Level, "level", "health", "quick", "standard", "soak")
 GPUQUAL_ENUM_NAMES(Xnack, "XNACK mode", "off", "on")
-GPUQUAL_JSON_FIELDS(Case, check, gpu, xnack)
+GPUQUAL_JSON_FIELDS(Case, check, gpu, xnack, condition)
 GPUQUAL_ENUM_NAMES(Better, "direction", "higher", "lower")
 GPUQUAL_ENUM_NAMES(Steadiness, "steadiness", "steady", "by-place", "shown-only", "by-device")
 
@@ -68,7 +69,7 @@ GPUQUAL_JSON_FIELDS(Measurement, name, value, unit, floor, floor_source, ranking
                     clock_mhz, ceiling, ceiling_source, status, link)
 GPUQUAL_JSON_FIELDS(ThreadState, id, name, state, wait_channel)
 GPUQUAL_JSON_FIELDS(Evidence, threads, runtime_messages, kernel_log, ras_changes, telemetry)
-GPUQUAL_JSON_FIELDS(Result, check, gpu, xnack, status, message, seconds, seed, step, measurements,
-                    notes, telemetry, repeat, evidence, gaps, lists)
+GPUQUAL_JSON_FIELDS(Result, check, gpu, xnack, condition, status, message, seconds, seed, step,
+                    measurements, notes, telemetry, repeat, evidence, gaps, lists)
 
 }  // namespace gpuqual

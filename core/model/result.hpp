@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/condition.hpp"
 #include "core/model/gpu.hpp"
 #include "core/model/telemetry.hpp"
 #include "gpuqual/measurement.hpp"
@@ -19,11 +20,13 @@ struct Case {
   std::string check;
   std::optional<int> gpu;      // none for a check of the whole node
   std::optional<Xnack> xnack;  // none where the runtime is not started, and on NVIDIA
+  // Of a user's test or a site's check, and of a built-in one in a run with several idle gaps.
+  std::optional<Condition> condition;
 
   bool operator==(const Case&) const = default;
 };
 
-// "GPU 0, XNACK on", "GPU 0" or "node".
+// "GPU 0, XNACK on", "GPU 0", "node" or "GPU 0, XNACK on, after 6 s idle".
 std::string place_of(const Case& which);
 
 // "Copy.Pinned (GPU 0, XNACK on): message", the form of a finding that a check gave rise to.

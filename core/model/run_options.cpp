@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <random>
+#include <set>
 
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"
@@ -12,6 +13,7 @@ namespace gpuqual {
 
 Level RunOptions::effective_level() const {
   if (level) return *level;
+  if (!tests.empty()) return Level::kHealth;
   if (duration) return Level::kSoak;
   return filter.empty() ? Level::kQuick : Level::kStandard;
 }
@@ -22,6 +24,15 @@ Seconds RunOptions::effective_duration() const {
 
 std::vector<Xnack> RunOptions::modes() const {
   return checks.xnack ? std::vector{*checks.xnack} : std::vector{Xnack::kOff, Xnack::kOn};
+}
+
+std::vector<Condition> RunOptions::conditions() const {
+  std::vector<Condition> all;
+  all.reserve(idle_gaps.size() + switches.size() + 1);
+  for (const double gap : idle_gaps) all.push_back({.idle_seconds = gap});
+  if (all.empty()) all.push_back({.idle_seconds = checks.idle_seconds.value_or(0)});
+  for (const Switch setting : switches) all.push_back({.switched = setting});
+  return all;
 }
 
 uint64_t fresh_seed() { return std::random_device()() % 1'000'000'000; }
@@ -52,6 +63,29 @@ std::vector<std::string> parse_gpu_list(const std::string& text) {
   // An unset shell variable must not quietly mean every GPU.
   if (names.empty()) throw std::invalid_argument("the list is empty; write it like 0,2-3");
   return names;
+}
+
+std::vector<double> parse_idle_gaps(const std::string& text) {
+  std::set<double> gaps;
+  for (const std::string& item : split(text, ","))
+    gaps.insert(parse_duration(trimmed(item)).count());
+  if (gaps.empty()) throw std::invalid_argument("the list is empty; write it like 0,6s");
+  return {gaps.begin(), gaps.end()};
+}
+
+std::vector<Switch> parse_switches(const std::string& text) {
+  std::set<Switch> settings;
+  for (const std::string& item : split(text, ", ")) settings.insert(Json(item).get<Switch>());
+  if (settings.empty()) throw std::invalid_argument("the list is empty; write it like level,cap");
+  return {settings.begin(), settings.end()};
+}
+
+int parse_repeat(const std::string& text) {
+  constexpr uint64_t kMostRounds = 1'000'000;
+  const uint64_t rounds = parse_number(text).value_or(0);
+  if (rounds >= 1 && rounds <= kMostRounds) return static_cast<int>(rounds);
+  throw std::invalid_argument(
+      fmt::format("'{}' is not a whole number from 1 to {}", text, kMostRounds));
 }
 
 Level parse_level(const std::string& text) { return Json(text); }

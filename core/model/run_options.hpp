@@ -5,6 +5,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/model/result.hpp"
+#include "core/model/test_sources.hpp"
 
 namespace gpuqual {
 
@@ -43,14 +44,20 @@ struct RunOptions {
   std::vector<std::string> ignored_processes;  // names or pids, which make no GPU busy
   bool quiet = false;                          // print only the last line
   bool json = false;                           // print report.json in place of the text
+  TestSources tests;
+  int repeat = 1;                 // the least number of rounds
+  std::vector<double> idle_gaps;  // if --idle has several; `checks` then has the longest
+  std::vector<Switch> switches;
   CheckOptions checks;
   std::string command;  // as typed, for the report
 
-  // Someone who names checks means them, whatever their level.
+  // Of the built-in checks. Someone who names checks means them, whatever their level.
   Level effective_level() const;
   // For how long the run begins new rounds.
   Seconds effective_duration() const;
   std::vector<Xnack> modes() const;
+  // Each idle gap, and then each switch. Switching keeps a GPU awake, so no condition has both.
+  std::vector<Condition> conditions() const;
 };
 
 // Short enough to type, and exact in any JSON reader.
@@ -67,6 +74,10 @@ std::filesystem::path parse_folder(const std::string& text);
 std::vector<std::string> parse_gpu_list(const std::string& text);
 // None for "both".
 std::optional<Xnack> parse_xnack(const std::string& text);
+// 0,6s. Shortest first.
+std::vector<double> parse_idle_gaps(const std::string& text);
+std::vector<Switch> parse_switches(const std::string& text);
+int parse_repeat(const std::string& text);
 Level parse_level(const std::string& text);
 uint64_t parse_seed(const std::string& text);
 SensorChoice parse_sensors(const std::string& text);

@@ -112,13 +112,16 @@ Config Config::parse(const TextFile& file) {
     throw top.error("format", "this is a baseline; give it with --baseline");
   }
   top.require_version_up_to(kConfigVersion);
-  top.allow_only({"version", "strict", "sku", "limit", "burn", "power", "ignore_processes"});
+  top.allow_only(
+      {"version", "strict", "sku", "limit", "measurement", "burn", "power", "ignore_processes"});
 
   Config config{.file = file, .profiles = built_in_profiles()};
   config.strict = top.flag("strict").value_or(false);
   config.ignored_processes = top.texts("ignore_processes");
   if (const std::optional<Table> skus = top.table("sku")) read_skus(*skus, config);
   read_config_limits(top, config);
+  for (const Table& figure : top.tables("measurement"))
+    config.figures.push_back(read_figure_rule(figure));
   for (const Table& power : top.tables("power"))
     config.power.push_back(read_intended_power(power, config.profiles));
   if (const std::optional<Table> burn = top.table("burn")) {

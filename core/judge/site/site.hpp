@@ -1,6 +1,7 @@
 // The configuration and the baseline that a site gives a command. docs/site.md has their formats.
 #pragma once
 
+#include "core/judge/site/figure_rule.hpp"
 #include "core/judge/site/site_limit.hpp"
 #include "core/model/event.hpp"
 #include "core/model/run_options.hpp"
@@ -24,6 +25,7 @@ struct Config {
   bool strict = false;
   std::vector<IntendedPower> power;
   std::vector<std::string> ignored_processes;
+  std::vector<FigureRule> figures;
 
   static Config parse(const TextFile& file);
 };
