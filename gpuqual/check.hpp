@@ -136,6 +136,8 @@ class Check {
   bool has_site_floor(const std::string& name) const;
 
   void note(const std::string& name, const std::string& text);
+  // For the report to keep whole, such as the addresses of what is bad.
+  void list(const std::string& name, const std::vector<std::string>& items);
   // Both put a part of the check under "Not covered".
   void not_judged(const std::string& part, const std::string& why);
   void not_measured(const std::string& part, const std::string& why);

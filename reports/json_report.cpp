@@ -25,6 +25,7 @@ void write_json(const Run& run, std::ostream& out) {
   report["notice"] = run.is_virtual() ? Json(rehearsal_notice(*run.start.virtual_node)) : Json();
   report["virtual_node"] = run.start.virtual_node;
   report["host"] = run.start.host;
+  report["host_facts"] = run.node.host;
   report["seed"] = run.start.seed;
   report["level"] = run.start.level;
   report["strict"] = run.start.strict;

@@ -54,6 +54,7 @@ std::string verdict_details(const Run& run) {
   for (const Finding& finding : run.findings) {
     details += fmt::format("{} {} at {}: {}\n  {}\n", to_string(finding.severity), finding.kind,
                            finding.pci.value_or("node"), finding.message, finding.advice);
+    if (finding.serial) details += fmt::format("  Card: serial {}\n", *finding.serial);
   }
   return details;
 }

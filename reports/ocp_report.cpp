@@ -6,6 +6,7 @@
 
 #include "core/base/clock.hpp"
 #include "core/base/json.hpp"
+#include "core/judge/identity_text.hpp"
 #include "core/model/telemetry.hpp"
 #include "reports/formats.hpp"
 #include "reports/timeline.hpp"
@@ -33,6 +34,9 @@ Json ocp_device_under_test(const Run& run) {
                         {"name", fmt::format("GPU {}", gpu.index)},
                         {"partType", "GPU"},
                         {"location", gpu.pci}});
+    if (gpu.serial) hardware.back()["serialNumber"] = *gpu.serial;
+    if (gpu.part_number) hardware.back()["partNumber"] = *gpu.part_number;
+    if (gpu.slot) metadata[id]["slot"] = *gpu.slot;
     // These are not the numbers on the card's label, and a hardwareInfo allows no other keys.
     metadata[id]["sku"] = gpu.sku;
     if (!gpu.unique_id.empty()) metadata[id]["uniqueId"] = gpu.unique_id;
@@ -40,11 +44,11 @@ Json ocp_device_under_test(const Run& run) {
       add_software(fmt::format("GPU {} {}", gpu.index, name), version, "FIRMWARE");
     }
   }
-  return {{"dutInfoId", run.start.host},
-          {"name", run.start.host},
-          {"hardwareInfos", hardware},
-          {"softwareInfos", software},
-          {"metadata", metadata}};
+  Json platform = Json::array();
+  for (const auto& [name, value] : describe_host(run.node.host))
+    platform.push_back({{"info", fmt::format("{}: {}", name, value)}});
+  return {{"dutInfoId", run.start.host}, {"name", run.start.host},    {"platformInfos", platform},
+          {"hardwareInfos", hardware},   {"softwareInfos", software}, {"metadata", metadata}};
 }
 
 Json ocp_validators(const Measurement& figure) {

@@ -126,6 +126,13 @@ void set_run_gauges(const Run& run, Gauges& gauges) {
         "gpu_info", "A usable GPU.",
         {{"gpu", std::to_string(gpu.index)}, {"pci", gpu.pci}, {"sku", gpu.sku}, {"gfx", gpu.gfx}},
         1);
+    if (!gpu.serial) continue;
+    gauges.set("card_info", "The card that a GPU is, or is a part of.",
+               {{"gpu", std::to_string(gpu.index)},
+                {"serial", *gpu.serial},
+                {"part_number", gpu.part_number.value_or("")},
+                {"slot", gpu.slot.value_or("")}},
+               1);
   }
   for (const Finding& finding : run.findings) {
     gauges.set("finding", "Something that the run found.",

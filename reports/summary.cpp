@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/judge/coverage.hpp"
+#include "core/judge/identity_text.hpp"
 #include "core/judge/outcomes.hpp"
 #include "reports/formats.hpp"
 
@@ -71,6 +72,9 @@ std::string finding_text(const Run& run, const Finding& finding) {
   std::string text =
       fmt::format("\n{} {}{}\n  {}\n  Next: {}\n", upper_case(to_string(finding.severity)),
                   finding.kind, where, join(split(finding.message, "\n"), "\n  "), finding.advice);
+  if (const Gpu* gpu = run.node.at(finding.pci); gpu != nullptr && !card_text(*gpu).empty()) {
+    text += fmt::format("  Card: {}\n", card_text(*gpu));
+  }
   if (const Result* result = result_behind(run, finding)) {
     text += fmt::format("  Repeat: {}\n", *result->repeat);
   }

@@ -17,7 +17,7 @@ struct HostFacts {
   std::optional<int> cpu_threads;
   std::optional<uint64_t> memory_bytes;  // that the kernel can use, which is less than is fitted
   std::optional<std::string> os;
-  std::optional<int> nics;  // RDMA devices
+  std::optional<int> nics;  // RDMA devices, without virtual functions
 };
 
 GPUQUAL_DECLARE_JSON(HostFacts);

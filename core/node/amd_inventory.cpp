@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/node/device_access.hpp"
+#include "core/node/identity.hpp"
 #include "core/node/kfd_topology.hpp"
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
@@ -91,6 +92,7 @@ void read_software(Inventory& inventory, const Path& root) {
   if (const auto version = read_text(module / "version")) {
     inventory.versions["amdgpu"] = *version;
   }
+  if (const auto rocm = read_rocm_version(root)) inventory.versions["rocm"] = *rocm;
   for (const Path& parameter : list_folder(module / "parameters")) {
     if (const auto value = read_text(parameter)) {
       inventory.amdgpu_parameters[parameter.filename()] = *value;
@@ -115,6 +117,7 @@ Inventory read_amd_inventory(const Profiles& profiles, const Path& root) {
   for (KfdGpu& listed : kfd.gpus) {
     describe_from_bus(listed.gpu, root);
     apply_profile(listed.gpu, profiles);
+    read_card_identity(listed.gpu, root);
   }
 
   Inventory inventory;

@@ -131,6 +131,9 @@ std::optional<RetiredPages> read_retired_pages(const Gpu& gpu, const sysfs::Path
     const std::vector<std::string> fields = split(line, " :");
     if (fields.size() != 3 || !parse_number(fields[0])) return std::nullopt;
     ++(fields[2] == "R" ? pages.reserved : fields[2] == "P" ? pages.pending : pages.unreservable);
+    pages.list.push_back(fields[0] + (fields[2] == "R"   ? " reserved"
+                                      : fields[2] == "P" ? " pending"
+                                                         : " unreservable"));
   }
   return pages;
 }

@@ -53,6 +53,7 @@ struct RetiredPages {
   int64_t reserved = 0;
   int64_t pending = 0;  // bad, but still part of someone's buffer
   int64_t unreservable = 0;
+  std::vector<std::string> list;  // "0x0001a2b3 reserved": the page's number and its state
 
   int64_t total() const { return reserved + pending + unreservable; }
 };

@@ -168,6 +168,20 @@ std::optional<int> NodeConfig::gpu_with_kfd_id(uint32_t id) const {
   return std::nullopt;
 }
 
+uint64_t NodeConfig::serial(int gpu) const {
+  const int gpus_in_package = gpu_count() / packages;
+  const int package = gpu / gpus_in_package;
+  for (const Fault& card : faults()) {
+    if (card.kind == FaultKind::kCard && card.gpu / gpus_in_package == package)
+      return card.whole("serial");
+  }
+  return first_serial + package;
+}
+
+uint64_t NodeConfig::unique_id(int gpu) const {
+  return 0x9e3779b97f4a7c15 * (2 * serial(gpu) + gpu / partitions % sku().dies);
+}
+
 bool NodeConfig::xnack_allowed() const {
   if (has(FaultKind::kVirtualFunction) && sku().is(Generation::kMi200)) return false;
   return !has(FaultKind::kXnackRefused) &&

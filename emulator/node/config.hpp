@@ -48,7 +48,8 @@ constexpr std::array<std::string_view, 5> kPartitionModes{"SPX", "DPX", "TPX", "
 struct NodeConfig {
   size_t sku_index = 0;
   int packages = 1;
-  int partitions = 1;  // of each device
+  int partitions = 1;         // of each device
+  uint64_t first_serial = 1;  // of the cards that no `card` names
   Parameters parameters;
   std::array<char, 32> driver_version{"6.12.12"};  // empty: the kernel's own, which has none
   std::array<Fault, kMaxFaults> fault_slots{};
@@ -94,7 +95,9 @@ struct NodeConfig {
   std::optional<int> gpu_with_card(int number) const;
   static uint32_t kfd_id(int gpu) { return (11293 + 3571 * gpu) % 65521; }
   std::optional<int> gpu_with_kfd_id(uint32_t id) const;
-  uint64_t unique_id(int gpu) const { return 0x9e3779b97f4a7c15 * (gpu / partitions + 1); }
+  // Both go with a card from slot to slot. The dies of a card share its serial, but not an id.
+  uint64_t serial(int gpu) const;
+  uint64_t unique_id(int gpu) const;
   // The die that has the package's power sensor and cap.
   int primary_die(int gpu) const { return gpu - gpu % static_cast<int>(sku().dies); }
 

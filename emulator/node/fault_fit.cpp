@@ -111,6 +111,9 @@ void require_fit(const Fault& fault, const NodeConfig& config) {
     reject("{}: this {} node {}", fault.type().name, config.name(), obstacle);
   }
   require_keys_in_range(fault, config);
+  if (fault.kind == kCard && config.serial(fault.gpu) != fault.whole("serial")) {
+    reject("card: GPU {} is a part of a card that already has another serial", fault.gpu);
+  }
   if (fault.kind == kVramAlias) require_two_places(fault, config.vram_bytes(fault.gpu));
   if (fault.kind == kPcieDowntrain) require_slower_link(fault, config);
   if (fault.kind == kXgmiDown) require_xgmi_link(fault, config);

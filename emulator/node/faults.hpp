@@ -53,6 +53,7 @@ enum class FaultKind : uint8_t {
   kRasUnreadable,
   kSmallBar,
   kNoPcieAtomics,
+  kCard,
   kOddVbios,
   kOddFirmware,
   kMissingCus,

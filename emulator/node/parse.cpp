@@ -1,5 +1,6 @@
 // From the launcher's arguments to a NodeConfig.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <set>
 
@@ -146,11 +147,22 @@ Fault parse_fault(const std::string& given, const NodeConfig& config) {
   return fault;
 }
 
+// Twelve digits from the host's name, by FNV-1a, so that each node of a fleet has its own cards.
+uint64_t first_serial_of_host() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char letter : std::string_view(name.data()))
+    hash = (hash ^ letter) * 0x100000001b3;
+  return (1'000'000'000 + hash % 9'000'000'000) * 100;
+}
+
 }  // namespace
 
 NodeConfig parse_node(const std::string& node, const std::vector<std::string>& parameters,
                       const std::vector<std::string>& faults) {
   NodeConfig config;
+  config.first_serial = first_serial_of_host();
   parse_hardware(node, config);
   for (const std::string& parameter : parameters) parse_parameter(parameter, config);
   if (faults.size() > kMaxFaults) reject("a node takes at most {} faults", kMaxFaults);

@@ -59,6 +59,10 @@ class PathWriter {
     const PciAddress port = config_.root_port(gpu_);
     Folder bridge = write_function(host_bridge(port), port, {kAmdVendor, 0x1483}, link);
     bridge.put_attributes(Attribute::kRootPort, config_, gpu_);
+    if (!config_.sku().shares_host_memory) {
+      (root_ / "sys/bus/pci/slots" / (gpu_ / config_.partitions + 1))
+          .put("address", fmt::format("{:04x}:{:02x}:00", port.domain, port.bus + 1));
+    }
     return bridge;
   }
 

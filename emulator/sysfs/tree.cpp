@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <sys/sysmacros.h>
 
+#include <algorithm>
+
 namespace gpuqual::vnode {
 namespace {
 
@@ -61,11 +63,22 @@ class TreeWriter {
     write_hwmon(device, gpu, card);
     device.put("product_name", sku_.product);
     device.put("unique_id", fmt::format("{:016x}", config_.unique_id(gpu)));
+    write_label(device, gpu);
     const Folder firmware = device / "fw_version";
     firmware.put("mec_fw_version", fmt::format("0x{:08x}", config_.mec_firmware(gpu)));
     firmware.put("sdma_fw_version", fmt::format("0x{:08x}", sku_.chip.sdma_firmware));
     firmware.put("smc_fw_version",
                  config_.fault(FaultKind::kOddFirmware, gpu) ? "0x00443c00" : "0x00443f00");
+  }
+
+  // From the card's FRU EEPROM. The driver reads none on Vega 10, MI100, a Radeon or an APU.
+  void write_label(const Folder& device, int gpu) const {
+    const bool has_fru = sku_.is(Generation::kVega20)
+                             ? sku_.name.starts_with("mi")
+                             : sku_.since(Generation::kMi200) && !sku_.shares_host_memory;
+    if (!has_fru) return;
+    device.put("serial_number", config_.serial(gpu));
+    device.put("product_number", fmt::format("102-V{:04X}-00", sku_.device_id));
   }
 
   void write_memory_sizes(const Folder& device, int gpu) const {
@@ -82,8 +95,10 @@ class TreeWriter {
     if (config_.hive_id(gpu) == 0) return;
     (device / "xgmi_hive_info").put("xgmi_hive_id", config_.hive_id(gpu));
     device.put("xgmi_device_id", config_.unique_id(gpu));
+    const std::vector<int> hive = config_.hive(gpu);
+    device.put("xgmi_physical_id", std::ranges::find(hive, gpu) - hive.begin());
     std::string links;
-    for (const int other : config_.hive(gpu)) {
+    for (const int other : hive) {
       links += fmt::format("{:02x} ", other == gpu ? 0 : config_.xgmi_links(gpu, other));
     }
     device.put("xgmi_num_links", links);

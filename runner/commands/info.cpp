@@ -3,8 +3,10 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/identity_text.hpp"
 #include "core/judge/power_settings.hpp"
 #include "core/node/facts.hpp"
+#include "core/node/identity.hpp"
 #include "core/profiles/architecture.hpp"
 #include "monitor/client/monitor_link.hpp"
 #include "monitor/client/power_reading.hpp"
@@ -53,6 +55,7 @@ std::string gpu_text(const Gpu& gpu, const Inventory& node, const Facts& facts,
   };
   for (const auto& [name, value] : facts) add(name, value);
   if (!is_first_listed(gpu, node.gpus)) return text;
+  if (const std::string card = card_text(gpu); !card.empty()) add("card", card);
   add("XNACK", why_no_xnack(gpu, node).value_or("on or off, for each process"));
   add("firmware", pairs_text(gpu.firmware));
   if (const std::string power = power_settings_text(gpu); !power.empty()) add("settings", power);
@@ -80,6 +83,10 @@ int show_node(const Site& site, bool json) {
   }
   for (const AbsentGpu& gpu : node.absent) text += gpu.describe() + '\n';
   if (node.why_no_gpus) text += fmt::format("No GPU: {}\n", *node.why_no_gpus);
+  const HostFacts host = read_host_facts();
+  report["host_facts"] = host;
+  for (const auto& [name, value] : describe_host(host))
+    text += fmt::format("{}: {}\n", name, value);
   text += fmt::format("Versions: {}\n", pairs_text(node.versions));
   fmt::print("{}", json ? dump(report, 2) + '\n' : printable(text));
   return node.gpus.empty() ? exit_code(Verdict::kFail) : 0;

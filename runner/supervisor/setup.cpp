@@ -14,6 +14,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"
+#include "core/node/identity.hpp"
 #include "core/node/locked_record.hpp"
 #include "core/node/slurm_job.hpp"
 #include "runner/supervisor/memory_watch.hpp"
@@ -66,6 +67,7 @@ NodeSeen describe_node(const Inventory& node) {
   return {.gpus = node.gpus,
           .amdgpu_parameters = node.amdgpu_parameters,
           .kernel_command_line = read_text("/proc/cmdline"),
+          .host = read_host_facts(),
           .unsupported = node.unsupported};
 }
 

@@ -61,6 +61,19 @@ void measure_total(Check& check, const ErrorCounts& counts, const std::string& k
   if (total) check.measure(kind + "_errors", *total, "errors");
 }
 
+void measure_pcie_totals(Check& check, const ErrorCounts& counts) {
+  std::map<std::string, double> totals;
+  for (const auto& [name, count] : counts) {
+    const char* figure = name == kReplayCounter           ? "pcie_replays"
+                         : name.ends_with(".correctable") ? "pcie_corrections"
+                                                          : "pcie_uncorrectable_errors";
+    if (count) totals[figure] += static_cast<double>(*count);
+  }
+  // A healthy link corrects a few each day, so only the others are errors to `compare`.
+  for (const auto& [figure, total] : totals)
+    check.measure(figure, total, figure == "pcie_uncorrectable_errors" ? "errors" : "events");
+}
+
 int64_t minutes_since_boot() {
   struct sysinfo system {};
   sysinfo(&system);
@@ -138,12 +151,15 @@ GPUQUAL_CHECK(Ras, NoUncorrectableErrors, .purpose = "No uncorrectable error is 
 
 // Only a flood fails, since enumeration and resets long past leave their errors here too.
 GPUQUAL_CHECK(Ras, PcieErrors, .purpose = "The PCIe path to the GPU has few errors on record",
-              .level = Level::kHealth, .finding = kind::kPcieAer, .runtime = Runtime::kNever) {
+              .level = Level::kHealth, .finding = kind::kPcieAer, .runtime = Runtime::kNever,
+              .measures = {"pcie_replays", "pcie_corrections", "pcie_uncorrectable_errors"},
+              .units = {{"pcie_uncorrectable_errors", "errors"}, {"*", "events"}}) {
   const ErrorCounts counts = counters_on_record(check, is_pcie_counter);
   if (counts.empty()) check.skip("the platform offers no PCIe error counters");
   if (check.gpu().is_amd() && is_powered_down(check.gpu())) {
     check.not_measured(kReplayCounter, kCountersAsleep);
   }
+  measure_pcie_totals(check, counts);
   const int64_t minutes = minutes_since_boot();
   for (const auto& [name, count] : counts) {
     if (!count) continue;

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "core/model/pci_address.hpp"
+#include "core/node/identity.hpp"
 #include "core/node/pcie.hpp"
 #include "monitor/sources/sensors.hpp"
 
@@ -77,6 +78,9 @@ Gpu describe_device(nvmlDevice_t device) {
   gpu.pcie_gbs = slot_gbs(device);
   gpu.numa_node = numa_node_of(gpu.pci);
   if (gpu.numa_node < 0) gpu.numa_node = nearest_numa_node(device);
+  gpu.serial = real_label(query_text(nvmlDeviceGetSerial, device));
+  gpu.part_number = real_label(query_text(nvmlDeviceGetBoardPartNumber, device));
+  gpu.slot = read_pcie_slot(gpu.pci);
   gpu.firmware["vbios"] = query_text(nvmlDeviceGetVbiosVersion, device);
   return gpu;
 }

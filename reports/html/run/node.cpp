@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/judge/identity_text.hpp"
 #include "core/judge/power_settings.hpp"
 #include "reports/html/run/parts.hpp"
 
@@ -18,6 +19,7 @@ std::string gibibytes(uint64_t bytes) {
 
 std::string gpu_remarks(const Gpu& gpu) {
   std::vector<std::string> remarks;
+  if (const std::string card = card_text(gpu); !card.empty()) remarks.push_back(card);
   if (!gpu.compute_partition.empty()) {
     remarks.push_back(fmt::format("partition {} of {}, {}", gpu.partition, gpu.compute_partition,
                                   gpu.memory_partition));
@@ -52,6 +54,17 @@ Html gpu_list(const Run& run) {
           rows.rest("GPU")};
 }
 
+// The longest list of each, since none shrinks.
+std::map<int, std::vector<std::string>> retired_pages_by_gpu(const Run& run) {
+  std::map<int, std::vector<std::string>> longest;
+  for (const Result& result : run.results) {
+    const auto pages = result.lists.find("retired_pages");
+    if (!result.gpu || pages == result.lists.end()) continue;
+    if (pages->second.size() >= longest[*result.gpu].size()) longest[*result.gpu] = pages->second;
+  }
+  return longest;
+}
+
 Html run_facts(const Run& run) {
   SizeCappedRows rows(100);
   const auto add = [&](const std::string& name, const std::string& value) {
@@ -67,11 +80,15 @@ Html run_facts(const Run& run) {
   if (start.burn_seconds) add("Burn", duration_text(*start.burn_seconds));
   if (start.config) add("Configuration", start.config->path);
   if (start.baseline) add("Baseline", start.baseline->path);
+  for (const auto& [name, value] : describe_host(run.node.host)) add(name, value);
   add("Versions", listed_pairs(run.versions));
   std::map<TextMap, std::vector<int>> by_firmware;
   for (const Gpu& gpu : run.node.gpus) by_firmware[gpu.firmware].push_back(gpu.index);
   for (const auto& [firmware, gpus] : by_firmware) {
     add("Firmware of " + name_gpus(gpus), listed_pairs(firmware));
+  }
+  for (const auto& [gpu, pages] : retired_pages_by_gpu(run)) {
+    add(fmt::format("Retired pages of GPU {}", gpu), join_at_most(pages, 64));
   }
   add("Kernel command line", run.node.kernel_command_line.value_or(""));
   add("amdgpu parameters", listed_pairs(run.node.amdgpu_parameters));

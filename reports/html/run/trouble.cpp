@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/judge/coverage.hpp"
+#include "core/judge/identity_text.hpp"
 #include "reports/formats.hpp"
 #include "reports/html/run/parts.hpp"
 
@@ -39,6 +40,9 @@ Html finding_panel(const Run& run, const std::vector<const Finding*>& alike) {
     if (places.size() > kShownInFull) continue;
     const Html place = alike.size() > 1 ? tag("b", prose(clipped(places.back(), 60) + " ")) : "";
     lines += labelled_line("Seen", {place, prose(clipped(finding->message, 800))});
+    if (const Gpu* gpu = run.node.at(finding->pci); gpu != nullptr && !card_text(*gpu).empty()) {
+      lines += labelled_line("Card", prose(clipped(card_text(*gpu), 200)));
+    }
     if (const Result* result = result_behind(run, *finding)) {
       repeats += labelled_line("Repeat", command_line(*result->repeat));
     }

@@ -20,6 +20,7 @@ GPUQUAL_CHECK(Ras, RetiredPages,
   const std::string count =
       fmt::format("{} pages are retired; the driver's threshold is {}", pages->total(), *threshold);
   check.note("retired pages", count);
+  check.list("retired_pages", pages->list);
   check.measure("retired_pages", static_cast<double>(pages->total()), "pages");
   const auto by_rows = reserved_rows_threshold(gpu);
   // From nine tenths on, the driver itself warns.
