@@ -1,10 +1,16 @@
-# Libraries from the distribution. ci/packages.sh names their packages.
+# What the host code needs. ci/packages.sh names the distributions' packages, and ci/environment.yml
+# those of conda-forge.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} is g++ ${CMAKE_CXX_COMPILER_VERSION}, and gpuqual needs 11 "
+                      "or later. Set CXX, or let ci/quickstart take one from conda-forge.")
+endif()
+
 find_package(Threads REQUIRED)
-find_package(GTest 1.12 CONFIG REQUIRED)
+find_package(GTest 1.11 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
+find_package(fmt 8 CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(SQLite3 3.26 REQUIRED)
 

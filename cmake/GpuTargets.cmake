@@ -1,14 +1,14 @@
 # Turns GPU_TARGETS into GPUQUAL_GPU_TARGETS, a list of names that the compiler accepts.
 set(GPU_TARGETS "" CACHE STRING
-    "GPUs to build for, such as gfx90a;gfx942, or 'all'. Empty: the GPUs present, else gfx90a;gfx900")
+    "GPUs to build for, such as gfx90a;gfx942, or 'all'. Empty: the GPUs present, else all")
 set(supported_targets gfx900 gfx906 gfx908 gfx90a gfx942 gfx950)
 
 function(gpuqual_compiler_knows gfx result)
   if(NOT DEFINED CACHE{HIPCC_KNOWS_${gfx}})
     file(WRITE ${PROJECT_BINARY_DIR}/empty.hip "")
     execute_process(
-      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd
-              ${HIPCC} --offload-arch=${gfx} -nogpuinc --cuda-device-only -E -c empty.hip -o empty.i
+      COMMAND ${GPUQUAL_HIP_COMPILE} --offload-arch=${gfx} -nogpuinc --cuda-device-only -E
+              -c empty.hip -o empty.i
       WORKING_DIRECTORY ${PROJECT_BINARY_DIR} RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
     string(COMPARE EQUAL "${status}" 0 known)
     set(HIPCC_KNOWS_${gfx} ${known} CACHE INTERNAL "")
@@ -35,14 +35,13 @@ endfunction()
 
 string(TOLOWER "${GPU_TARGETS}" wanted)
 string(REGEX REPLACE "[ ,]+" ";" wanted "${wanted}")
-if(wanted STREQUAL "all")
+if(NOT wanted)
+  gpuqual_targets_present(wanted)
+endif()
+# A login node or a container's build has no GPU, and its programs must run on any.
+if(NOT wanted OR wanted STREQUAL "all")
   set(wanted ${supported_targets})
   set(drop_unknown TRUE)
-elseif(NOT wanted)
-  gpuqual_targets_present(wanted)
-  if(NOT wanted)
-    set(wanted gfx90a gfx900)
-  endif()
 endif()
 list(REMOVE_DUPLICATES wanted)
 

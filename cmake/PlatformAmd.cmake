@@ -1,55 +1,29 @@
-# Finds ROCm and settles GPU_TARGETS. Defines gpuqual::hip, gpuqual::hsa, gpuqual::smi and
-# GPUQUAL_DEVICE_COMPILE. CMake's own HIP language does not find Debian 12's ROCm, so hipcc is
-# called directly.
-if(NOT ROCM_PATH)
-  if(DEFINED ENV{ROCM_PATH})
-    set(ROCM_PATH $ENV{ROCM_PATH})
-  elseif(EXISTS /opt/rocm/lib)
-    set(ROCM_PATH /opt/rocm)
-  else()
-    set(ROCM_PATH /usr)
-  endif()
-endif()
-set(ROCM_PATH ${ROCM_PATH} CACHE PATH "Where ROCm is installed")
-
-find_program(HIPCC hipcc PATHS ${ROCM_PATH}/bin NO_DEFAULT_PATH)
-if(NOT HIPCC)
-  message(FATAL_ERROR "There is no hipcc in ${ROCM_PATH}/bin. ci/quickstart installs the distribution's; "
-                      "AMD's is in its package rocm-hip-sdk. Or set ROCM_PATH.")
-endif()
-
-# Looks under ROCM_PATH only: libraries of two ROCm versions must not meet in one process.
-function(gpuqual_rocm_library target library header)
-  find_library(${library}_LIBRARY ${library} NO_DEFAULT_PATH PATHS ${ROCM_PATH}
-               PATH_SUFFIXES lib lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE})
-  if(NOT ${library}_LIBRARY OR NOT EXISTS ${ROCM_PATH}/include/${header})
-    message(FATAL_ERROR "The ROCm in ${ROCM_PATH} lacks lib${library} or ${header}.")
-  endif()
-  add_library(${target} SHARED IMPORTED GLOBAL)
-  set_target_properties(${target} PROPERTIES
-    IMPORTED_LOCATION ${${library}_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${ROCM_PATH}/include)
-endfunction()
-gpuqual_rocm_library(gpuqual::hip amdhip64 hip/hip_runtime_api.h)
-gpuqual_rocm_library(gpuqual::hsa hsa-runtime64 hsa/hsa.h)
-gpuqual_rocm_library(gpuqual::smi rocm_smi64 rocm_smi/rocm_smi.h)
-# hipRTC began as a part of libamdhip64, and later became a library of its own.
-find_library(hiprtc_LIBRARY hiprtc NO_DEFAULT_PATH PATHS ${ROCM_PATH}
-             PATH_SUFFIXES lib lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE})
-if(hiprtc_LIBRARY)
-  target_link_libraries(gpuqual::hip INTERFACE ${hiprtc_LIBRARY})
-endif()
-target_compile_definitions(gpuqual::hip INTERFACE __HIP_PLATFORM_AMD__)
-
+# Builds for AMD GPUs. Defines GPUQUAL_DEVICE_COMPILE and GPUQUAL_DEVICE_TARGET_FLAGS, and targets for
+# the optional parts of ROCm that are there.
+include(Rocm)
 include(GpuTargets)
+set(GPUQUAL_DEVICE_COMPILE ${GPUQUAL_HIP_COMPILE} -O3 -fPIC ${GPUQUAL_WARNINGS})
+gpuqual_offload_flags(GPUQUAL_DEVICE_TARGET_FLAGS ${GPUQUAL_GPU_TARGETS})
 
-set(GPUQUAL_DEVICE_COMPILE ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd
-    ${HIPCC} -std=c++20 -O3 -fPIC ${GPUQUAL_WARNINGS} -Wno-unused-command-line-argument)
-set(GPUQUAL_DEVICE_TARGET_FLAGS "")
-foreach(gfx IN LISTS GPUQUAL_GPU_TARGETS)
-  if(gfx MATCHES "^gfx9(0a|4.|5.)$")
-    list(APPEND GPUQUAL_DEVICE_TARGET_FLAGS --offload-arch=${gfx}:xnack+ --offload-arch=${gfx}:xnack-)
-  else()
-    list(APPEND GPUQUAL_DEVICE_TARGET_FLAGS --offload-arch=${gfx})
-  endif()
-endforeach()
+# The monitor loads these two libraries at run time, so it needs only their headers.
+gpuqual_rocm_headers(gpuqual::rocm_smi_headers rocm_smi/rocm_smi.h)
+gpuqual_rocm_headers(gpuqual::amd_smi_headers amd_smi/amdsmi.h)
+gpuqual_find_rocm_library(rocm_smi64)
+gpuqual_find_rocm_library(amd_smi)
+if(rocm_smi64_LIBRARY AND TARGET gpuqual::rocm_smi_headers)
+  gpuqual_rocm_library(gpuqual::smi rocm_smi64 rocm_smi/rocm_smi.h)
+endif()
+
+# The virtual node disassembles kernels with comgr, whose header moved into a folder in ROCm 6.
+gpuqual_find_rocm_library(amd_comgr)
+gpuqual_rocm_headers(gpuqual::comgr_headers amd_comgr/amd_comgr.h)
+if(TARGET gpuqual::comgr_headers)
+  target_include_directories(gpuqual::comgr_headers INTERFACE ${GPUQUAL_ROCM_INCLUDE}/amd_comgr)
+else()
+  gpuqual_rocm_headers(gpuqual::comgr_headers amd_comgr.h)
+endif()
+
+if(GPUQUAL_EMULATOR AND NOT (amd_comgr_LIBRARY AND TARGET gpuqual::comgr_headers))
+  message(WARNING "The virtual node is left out: the ROCm in ${ROCM_PATH} lacks libamd_comgr or its header.")
+  set(GPUQUAL_EMULATOR OFF)
+endif()

@@ -38,7 +38,6 @@ class Sightings {
     std::string_view kind;
     std::optional<PciAddress> device;
     bool if_init_fails = false;
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
     auto operator<=>(const Key&) const = default;
   };
 

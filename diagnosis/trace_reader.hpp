@@ -26,7 +26,6 @@ struct TrackId {
   std::string pid;  // the GPU
   std::string tid;  // the stream
   bool kernels;     // or copies and fills
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const TrackId&) const = default;
 };
 

@@ -9,7 +9,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <system_error>
 #include <thread>
 
@@ -57,10 +56,20 @@ int spawn(pid_t& pid, const std::vector<std::string>& command, const Environment
 
 }  // namespace
 
+std::string signal_name(int signal) {
+  // glibc has such a table only from 2.32, and RHEL 8 and SLES 15 are older.
+  static constexpr std::array kNames = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(SIGHUP == 1 && SIGBUS == 7 && SIGSYS == kNames.size());
+  const bool has_name = signal >= SIGHUP && signal <= SIGSYS;
+  return "SIG" + (has_name ? kNames.at(signal - 1) : std::to_string(signal));
+}
+
 std::string Exit::describe() const {
   if (signal == 0) return "exited with status " + std::to_string(code);
-  const char* name = sigabbrev_np(signal);
-  return "was ended by SIG" + (name != nullptr ? name : std::to_string(signal));
+  return "was ended by " + signal_name(signal);
 }
 
 bool Exit::was_told_to_stop() const {

@@ -19,6 +19,9 @@ constexpr int kChannelFd = 3;
 // Changes to the parent's environment. No value removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
+// "SIGABRT"
+std::string signal_name(int signal);
+
 struct Exit {
   int code = 0;
   int signal = 0;

@@ -15,7 +15,6 @@ struct PciAddress {
   uint8_t device = 0;
   uint8_t function = 0;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const PciAddress&) const = default;
 };
 

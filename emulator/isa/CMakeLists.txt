@@ -1,23 +1,14 @@
 # The GFX9 instruction interpreter. dispatch.hpp is its whole interface.
 include(CheckCXXSourceRuns)
 
-find_path(COMGR_INCLUDE_DIR amd_comgr.h NO_DEFAULT_PATH PATHS ${ROCM_PATH}/include
-          PATH_SUFFIXES amd_comgr)
-find_library(COMGR_LIBRARY amd_comgr NO_DEFAULT_PATH PATHS ${ROCM_PATH}
-             PATH_SUFFIXES lib lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE})
-if(NOT COMGR_INCLUDE_DIR OR NOT COMGR_LIBRARY)
-  message(FATAL_ERROR "The ROCm in ${ROCM_PATH} lacks libamd_comgr or amd_comgr.h.")
-endif()
-
 # It is loaded by its versioned name: the plain one comes only with the development package.
-get_filename_component(comgr ${COMGR_LIBRARY} REALPATH)
+get_filename_component(comgr ${amd_comgr_LIBRARY} REALPATH)
 string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" comgr ${comgr})
 
 gpuqual_glob(sources *.cpp ops/*.cpp)
 add_library(vnode_isa STATIC ${sources})
-target_include_directories(vnode_isa SYSTEM PUBLIC ${ROCM_PATH}/include PRIVATE ${COMGR_INCLUDE_DIR})
 target_compile_definitions(vnode_isa PRIVATE VNODE_COMGR_LIBRARY="${comgr}")
-target_link_libraries(vnode_isa PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(vnode_isa PUBLIC gpuqual::comgr_headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(vnode_isa PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 # Lane loops must vectorise, and each operation must round exactly where its source says.

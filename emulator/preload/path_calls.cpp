@@ -1,6 +1,7 @@
 // The C library's functions that take a path.
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -75,8 +76,11 @@ VNODE_INTERPOSE(int, chdir, const char* path) {
 
 // Status
 
-VNODE_INTERPOSE(int, fstatat, int directory_fd, const char* path, struct stat* status, int flags) {
-  const int result = VNODE_NEXT(fstatat)(directory_fd, NodePath(path, directory_fd), status, flags);
+// A glibc before 2.33 exports no fstatat to pass this on to.
+VNODE_INTERPOSE(int, fstatat, int directory_fd, const char* given, struct stat* status, int flags) {
+  const NodePath path(given, directory_fd);
+  const int result = static_cast<int>(
+      syscall(SYS_newfstatat, directory_fd, static_cast<const char*>(path), status, flags));
   if (result == 0) disguise(*status);
   return result;
 }
@@ -97,7 +101,7 @@ VNODE_INTERPOSE(int, fstat, int fd, struct stat* status) {
 }
 VNODE_ALIAS(fstat64, fstat);
 
-// Libraries that were built against a glibc before 2.33 call these three.
+// Libraries that were built against a glibc before 2.33 call these four.
 VNODE_INTERPOSE(int, __xstat, int /*version*/, const char* path, struct stat* status) {
   return interposed_stat(path, status);
 }
@@ -112,6 +116,12 @@ VNODE_INTERPOSE(int, __fxstat, int /*version*/, int fd, struct stat* status) {
   return interposed_fstat(fd, status);
 }
 VNODE_ALIAS(__fxstat64, __fxstat);
+
+VNODE_INTERPOSE(int, __fxstatat, int /*version*/, int directory_fd, const char* path,
+                struct stat* status, int flags) {
+  return interposed_fstatat(directory_fd, path, status, flags);
+}
+VNODE_ALIAS(__fxstatat64, __fxstatat);
 
 VNODE_INTERPOSE(int, statx, int directory_fd, const char* path, int flags, unsigned mask,
                 struct statx* status) {

@@ -22,7 +22,7 @@ std::vector<std::string> check_and_suite_names() {
 
 std::vector<std::string> fault_names() {
   const std::filesystem::path program = gpuqual_program("gpuqual-vnode");
-  if (!std::filesystem::exists(program)) return {};  // the NVIDIA build has none
+  if (!std::filesystem::exists(program)) return {};  // a build may leave it out
   Child launcher({program, "--list-faults"});
   std::vector<std::string> names;
   while (const auto line = launcher.output().read_line(60s)) {

@@ -33,7 +33,7 @@ void interrupt_with(const std::string& child, const Exit& exit) {
 
 std::optional<std::string> interruption() {
   if (other_interruption || caught_signal == 0) return other_interruption;
-  return std::string("interrupted by SIG") + sigabbrev_np(caught_signal);
+  return "interrupted by " + signal_name(caught_signal);
 }
 
 }  // namespace gpuqual

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <stdexcept>
 #include <system_error>
 
 #include "core/base/child.hpp"
@@ -33,6 +34,10 @@ void exec_virtual_node(const std::vector<std::string>& arguments) {
   // For a gpuqual-suites that is run there by hand.
   setenv("GPUQUAL_BUDGET", "small", /*overwrite=*/0);
   std::vector<std::string> command = {gpuqual_program("gpuqual-vnode")};
+  if (!std::filesystem::exists(command[0])) {
+    throw std::invalid_argument("this gpuqual was built without the virtual node: there is no " +
+                                command[0]);
+  }
   command.insert(command.end(), arguments.begin(), arguments.end());
   execv(command[0].c_str(), c_strings(command).data());
   throw std::system_error(errno, std::generic_category(),

@@ -11,7 +11,7 @@ endif()
 
 set(audited ${GPUQUAL_GPU_TARGETS})
 list(FILTER audited INCLUDE REGEX "^gfx9(0a|42)$")
-if(NOT audited OR NOT COMGR_LIBRARY)
+if(NOT audited)
   return()
 endif()
 
@@ -26,8 +26,7 @@ add_custom_command(
   VERBATIM)
 
 gpuqual_add_tests(audit SOURCES audit.cpp audit_test.cpp code_object.cpp ${flawed}
-                  LIBRARIES fmt::fmt ${COMGR_LIBRARY} NEEDS kernels)
-target_include_directories(audit-tests SYSTEM PRIVATE ${COMGR_INCLUDE_DIR})
+                  LIBRARIES fmt::fmt gpuqual::comgr_headers ${amd_comgr_LIBRARY} NEEDS kernels)
 list(JOIN audited "\",\"" quoted)
 target_compile_definitions(audit-tests PRIVATE "AUDITED_TARGETS=\"${quoted}\""
   KERNEL_LIBRARY="$<TARGET_FILE:kernels>" FLAWED_CODE="${flawed}")

@@ -14,7 +14,6 @@ struct RunPart {
   const RunDigest* run = nullptr;
   int gpu = kWholeNode;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const RunPart&) const = default;
 };
 

@@ -15,7 +15,6 @@ struct CheckKey {
   std::string check;
   std::optional<Xnack> xnack;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const CheckKey&) const = default;
 };
 
@@ -26,7 +25,6 @@ struct FigureKey {
   Better better = Better::kHigher;
   Steadiness steadiness = Steadiness::kSteady;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const FigureKey&) const = default;
 };
 
