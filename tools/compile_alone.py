@@ -48,6 +48,14 @@ def includes_of(name: str) -> frozenset[str]:
     return frozenset(found)
 
 
+def leads_a_source(name: str) -> bool:
+    """Whether this header is the first thing in its own source file, which then tries it."""
+    source = (ROOT / name).with_suffix(".cpp")
+    if not name.endswith(".hpp") or not source.is_file():
+        return False
+    return re.findall(r"^#include (\S+)", source.read_text(), re.M)[:1] == [f'"{name}"']
+
+
 def flags_of(build: Path) -> list[str]:
     """The include folders and definitions of all targets together."""
     flags: dict[str, None] = {}
@@ -89,6 +97,7 @@ def main(build: Path, paths: list[str], scratch: Path) -> int:
         for name in subprocess.check_output(listed, cwd=ROOT, text=True).splitlines()
         # A file for NVIDIA needs NVML's header, which only that build has.
         if name.endswith((".cpp", ".hpp", ".hip")) and "/nvidia/" not in name
+        if not leads_a_source(name)
     ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         errors = list(filter(None, pool.map(precompile, range(len(HEAVY_HEADERS)))))
