@@ -37,7 +37,6 @@ struct Link {
   std::optional<int> to;  // none: all its peers at once
   bool both_ways = false;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const Link&) const = default;
 };
 

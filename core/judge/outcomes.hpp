@@ -11,7 +11,6 @@ struct CaseKey {
   std::optional<Xnack> xnack;
   std::optional<Condition> condition;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const CaseKey&) const = default;
 };
 

@@ -16,7 +16,6 @@ struct Condition {
   std::optional<Switch> switched;
   bool on_any_gpu = false;  // the test takes whichever GPU is free, so the plan names none
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const Condition&) const = default;
 };
 

@@ -26,9 +26,9 @@ class OneModeModule {
   }
 
   bool runs(uint64_t value) const {
-    const Buffer<uint64_t> word(std::vector{~value});
+    const Buffer<uint64_t> word(std::vector<uint64_t>{~value});
     uint64_t* address = word.data();
-    void* arguments[] = {&address, &value};
+    void* arguments[] = {static_cast<void*>(&address), &value};
     HIP_CHECK(hipModuleLaunchKernel(mark_, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
     return word.download().front() == value;
   }
