@@ -23,6 +23,7 @@ else()
   message(FATAL_ERROR "GPUQUAL_PLATFORM is '${GPUQUAL_PLATFORM}'; it must be amd or nvidia")
 endif()
 include(DeviceCode)
+include(AddChecks)
 
 enable_testing()
 foreach(folder core diagnosis reports monitor kernels fixtures suites runner tools)

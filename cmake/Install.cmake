@@ -4,7 +4,7 @@ set(private lib/gpuqual)
 set(staged ${PROJECT_BINARY_DIR}/staged)
 file(MAKE_DIRECTORY ${staged})
 
-install(TARGETS ${GPUQUAL_PROGRAMS} ${GPUQUAL_LIBRARIES}
+install(TARGETS ${GPUQUAL_PROGRAMS} ${GPUQUAL_LIBRARIES} EXPORT gpuqual
         RUNTIME DESTINATION ${private}/bin LIBRARY DESTINATION ${private}/lib)
 # For a ROCm that the loader does not know, such as /opt/rocm.
 set_target_properties(${GPUQUAL_PROGRAMS} ${GPUQUAL_LIBRARIES} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -28,7 +28,8 @@ gpuqual_install_generated(zsh zsh/site-functions _gpuqual)
 add_custom_target(gpuqual-manual ALL DEPENDS ${generated})
 
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuqual)
-install(DIRECTORY docs DESTINATION share/doc/gpuqual)
+install(DIRECTORY docs examples DESTINATION share/doc/gpuqual
+        PATTERN build EXCLUDE PATTERN results EXCLUDE)
 # The manual links to these.
 install(FILES core/profiles/skus.toml core/profiles/healthy.toml
         DESTINATION share/doc/gpuqual/core/profiles)
@@ -37,3 +38,8 @@ gpuqual_glob(schemas reports/*.schema.json)
 install(FILES ${schemas} ci/Jenkinsfile DESTINATION share/gpuqual)
 gpuqual_glob(integrations ci/hooks ci/jenkins ci/slurm ci/nhc ci/kubernetes)
 install(DIRECTORY ${integrations} DESTINATION share/gpuqual USE_SOURCE_PERMISSIONS)
+
+# Instrumented libraries would need the sanitizers in every program that links them.
+if(NOT GPUQUAL_SANITIZE)
+  include(Sdk)
+endif()

@@ -24,7 +24,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS cmake)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "librocblas0 | librocblas4 | rocblas")
+# With the -dev packages, a site can build its own checks.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libgtest-dev, libfmt-dev, libre2-dev, libsqlite3-dev, \
+libtomlplusplus-dev, pkgconf, librocblas0 | librocblas4 | rocblas")
 
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_DEBIAN_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)

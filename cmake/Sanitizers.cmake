@@ -8,7 +8,7 @@ if(GPUQUAL_FUZZ)
   list(APPEND flags -fsanitize=fuzzer-no-link)
 endif()
 
-foreach(library core_base kernels)
+foreach(library gpuqual_core_base gpuqual_kernels)
   target_compile_options(${library} PUBLIC ${flags} -g1 -fno-omit-frame-pointer)
   target_compile_definitions(${library} PUBLIC _GLIBCXX_ASSERTIONS)
   target_link_options(${library} PUBLIC ${flags})
@@ -16,13 +16,13 @@ endforeach()
 
 # With instrumented code, g++ takes std::optional and std::function for uninitialised.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_compile_options(core_base PUBLIC -Wno-maybe-uninitialized)
+  target_compile_options(gpuqual_core_base PUBLIC -Wno-maybe-uninitialized)
   # As two shared libraries, only one of the sanitizers obeys log_path.
-  target_link_options(core_base PUBLIC -static-libasan -static-libubsan)
+  target_link_options(gpuqual_core_base PUBLIC -static-libasan -static-libubsan)
 endif()
 
-add_library(sanitizer_defaults OBJECT ${CMAKE_CURRENT_LIST_DIR}/sanitizer_defaults.cpp)
-foreach(library core_base kernels)
-  target_link_libraries(${library} INTERFACE $<TARGET_OBJECTS:sanitizer_defaults>)
-  add_dependencies(${library} sanitizer_defaults)
+add_library(gpuqual_sanitizer_defaults OBJECT ${CMAKE_CURRENT_LIST_DIR}/sanitizer_defaults.cpp)
+foreach(library gpuqual_core_base gpuqual_kernels)
+  target_link_libraries(${library} INTERFACE $<TARGET_OBJECTS:gpuqual_sanitizer_defaults>)
+  add_dependencies(${library} gpuqual_sanitizer_defaults)
 endforeach()

@@ -15,10 +15,17 @@ function(gpuqual_sources variable)
   set(${variable} ${all} PARENT_SCOPE)
 endfunction()
 
-# A static library of everything in this folder and below.
+# gpuqual_library(gpuqual_NAME [file...]) makes a static library, which others link as gpuqual::NAME.
+# Without files, it has everything in this folder and below.
 function(gpuqual_library target)
-  gpuqual_sources(sources *.cpp)
+  set(sources ${ARGN})
+  if(NOT sources)
+    gpuqual_sources(sources *.cpp)
+  endif()
+  string(REGEX REPLACE "^gpuqual_" "" name ${target})
   add_library(${target} STATIC ${sources})
+  add_library(gpuqual::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME ${name})
 endfunction()
 
 # Offers each text file to `target` as a string literal in FILE.inc, so that a copied binary has it.

@@ -1,3 +1,3 @@
-gpuqual_library(reports)
-target_link_libraries(reports PUBLIC core_judge)
-gpuqual_embed(reports report.schema.json)
+gpuqual_library(gpuqual_reports)
+target_link_libraries(gpuqual_reports PUBLIC gpuqual::core_judge)
+gpuqual_embed(gpuqual_reports report.schema.json)

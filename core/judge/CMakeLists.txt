@@ -1,2 +1,3 @@
-gpuqual_library(core_judge)
-target_link_libraries(core_judge PUBLIC core_profiles PRIVATE PkgConfig::RE2 SQLite::SQLite3)
+gpuqual_library(gpuqual_core_judge)
+target_link_libraries(gpuqual_core_judge PUBLIC gpuqual::core_profiles
+                      PRIVATE PkgConfig::RE2 SQLite::SQLite3)

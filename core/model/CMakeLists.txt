@@ -1,2 +1,2 @@
-gpuqual_library(core_model)
-target_link_libraries(core_model PUBLIC core_base PRIVATE PkgConfig::RE2)
+gpuqual_library(gpuqual_core_model)
+target_link_libraries(gpuqual_core_model PUBLIC gpuqual::core_base PRIVATE PkgConfig::RE2)

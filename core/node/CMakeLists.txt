@@ -1,2 +1,2 @@
-gpuqual_library(core_node)
-target_link_libraries(core_node PUBLIC core_profiles)
+gpuqual_library(gpuqual_core_node)
+target_link_libraries(gpuqual_core_node PUBLIC gpuqual::core_profiles)

@@ -1,3 +1,3 @@
-gpuqual_library(core_profiles)
-target_link_libraries(core_profiles PUBLIC core_model)
-gpuqual_embed(core_profiles architectures.toml healthy.toml skus.toml)
+gpuqual_library(gpuqual_core_profiles)
+target_link_libraries(gpuqual_core_profiles PUBLIC gpuqual::core_model)
+gpuqual_embed(gpuqual_core_profiles architectures.toml healthy.toml skus.toml)

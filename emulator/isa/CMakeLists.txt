@@ -7,6 +7,7 @@ string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" comgr ${comgr})
 
 gpuqual_glob(sources *.cpp ops/*.cpp)
 add_library(vnode_isa STATIC ${sources})
+add_library(gpuqual::vnode_isa ALIAS vnode_isa)
 target_compile_definitions(vnode_isa PRIVATE VNODE_COMGR_LIBRARY="${comgr}")
 target_link_libraries(vnode_isa PUBLIC gpuqual::comgr_headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(vnode_isa PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,4 +1,4 @@
-gpuqual_add_tests(ci LIBRARIES test_support)
+gpuqual_add_tests(ci LIBRARIES gpuqual::test_support)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS quickstart_test.sh)
 file(STRINGS quickstart_test.sh cases REGEX "^[A-Z][A-Za-z]+\\(\\) {$")

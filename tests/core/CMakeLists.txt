@@ -1,1 +1,1 @@
-gpuqual_add_tests(core LIBRARIES runner test_support)
+gpuqual_add_tests(core LIBRARIES gpuqual::runner gpuqual::test_support)

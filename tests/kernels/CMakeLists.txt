@@ -1,9 +1,9 @@
 # The references, the kernels' edge cases, and the audit of the compiled code.
-gpuqual_add_tests(kernels SOURCES arithmetic_test.cpp LIBRARIES kernels)
+gpuqual_add_tests(kernels SOURCES arithmetic_test.cpp LIBRARIES gpuqual::kernels)
 
 if(TARGET gpuqual-vnode AND "gfx90a" IN_LIST GPUQUAL_GPU_TARGETS)
   add_executable(on-gpu-tests on_gpu_test.cpp)
-  target_link_libraries(on-gpu-tests PRIVATE suites GTest::gmock_main)
+  target_link_libraries(on-gpu-tests PRIVATE gpuqual::suites GTest::gmock_main)
   add_test(NAME RateKernels.OnVirtualMi210
            COMMAND gpuqual-vnode mi210 -- $<TARGET_FILE:on-gpu-tests>)
   set_tests_properties(RateKernels.OnVirtualMi210 PROPERTIES LABELS on-gpu TIMEOUT 600)
@@ -26,7 +26,7 @@ add_custom_command(
   VERBATIM)
 
 gpuqual_add_tests(audit SOURCES audit.cpp audit_test.cpp code_object.cpp ${flawed}
-                  LIBRARIES fmt::fmt gpuqual::comgr_headers ${amd_comgr_LIBRARY} NEEDS kernels)
+                  LIBRARIES fmt::fmt gpuqual::comgr_headers ${amd_comgr_LIBRARY} NEEDS gpuqual::kernels)
 list(JOIN audited "\",\"" quoted)
 target_compile_definitions(audit-tests PRIVATE "AUDITED_TARGETS=\"${quoted}\""
-  KERNEL_LIBRARY="$<TARGET_FILE:kernels>" FLAWED_CODE="${flawed}")
+  KERNEL_LIBRARY="$<TARGET_FILE:gpuqual::kernels>" FLAWED_CODE="${flawed}")

@@ -1,1 +1,1 @@
-gpuqual_add_tests(monitor LIBRARIES monitor test_support)
+gpuqual_add_tests(monitor LIBRARIES gpuqual::monitor gpuqual::test_support)

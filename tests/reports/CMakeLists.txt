@@ -1,2 +1,2 @@
 gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(reports SOURCES ${sources} LIBRARIES reports test_support)
+gpuqual_add_tests(reports SOURCES ${sources} LIBRARIES gpuqual::reports gpuqual::test_support)

@@ -1,7 +1,7 @@
 add_library(stand_in_rocblas MODULE slowdowns/stand_in_rocblas.cpp)
-target_link_libraries(stand_in_rocblas PRIVATE kernels)
+target_link_libraries(stand_in_rocblas PRIVATE gpuqual::kernels)
 
-gpuqual_add_tests(suites LIBRARIES suites test_support NEEDS stand_in_rocblas)
+gpuqual_add_tests(suites LIBRARIES gpuqual::suites gpuqual::test_support NEEDS stand_in_rocblas)
 
 # Only the runtime can let the wrong code in, so no fault of the virtual driver trips this check.
 if(TARGET gpuqual-vnode AND "gfx90a" IN_LIST GPUQUAL_GPU_TARGETS)

@@ -8,6 +8,6 @@ target_link_libraries(smi-lock-holder PRIVATE gpuqual::smi)
 gpuqual_glob(sources *_test.cpp)
 gpuqual_glob(robustness robustness/*_test.cpp)
 list(REMOVE_ITEM sources ${robustness})
-gpuqual_add_tests(system SOURCES ${sources} LIBRARIES test_support)
-gpuqual_add_tests(robustness SOURCES ${robustness} LIBRARIES test_support
+gpuqual_add_tests(system SOURCES ${sources} LIBRARIES gpuqual::test_support)
+gpuqual_add_tests(robustness SOURCES ${robustness} LIBRARIES gpuqual::test_support
                   NEEDS stepping-clock smi-lock-holder)

@@ -13,8 +13,9 @@ const std::filesystem::path kSourceRoot = GPUQUAL_SOURCE_DIR;
 
 // What each folder may use besides itself, and so also what those may use.
 const std::map<std::string, std::vector<std::string>> kMayUse = {
+    {"gpuqual/", {}},
     {"core/base/", {}},
-    {"core/model/", {"core/base/"}},
+    {"core/model/", {"core/base/", "gpuqual/"}},
     {"core/profiles/", {"core/model/"}},
     {"core/node/", {"core/profiles/"}},
     {"core/judge/", {"core/profiles/"}},
@@ -24,7 +25,7 @@ const std::map<std::string, std::vector<std::string>> kMayUse = {
     {"monitor/sources/", {"core/node/"}},
     {"monitor/server/", {"monitor/client/", "monitor/sources/"}},
     {"runner/", {"reports/", "diagnosis/", "monitor/client/"}},
-    {"kernels/", {}},
+    {"kernels/", {"gpuqual/"}},
     {"fixtures/", {"core/judge/", "monitor/client/", "kernels/"}},
     {"suites/", {"fixtures/"}},
     {"emulator/", {}}};
@@ -91,6 +92,74 @@ TEST(Layout, TheWingThatJudgesHasNoGpuLibrary) {
       for (const std::string& header : includes_of(source, '<')) {
         EXPECT_FALSE(std::regex_match(header, gpu_library)) << path << " includes " << header;
       }
+      for (const std::string& header : includes_of(source, '"')) {
+        EXPECT_TRUE(!header.starts_with("gpuqual/") || header == "gpuqual/check_spec.hpp" ||
+                    header == "gpuqual/measurement.hpp" || header.ends_with(".inc"))
+            << path << " includes " << header << ", which brings HIP";
+      }
+    }
+  }
+}
+
+// Each is a promise to sites. docs/sdk.md describes them.
+TEST(Layout, TheSdkHasTheseHeaders) {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(kSourceRoot / "gpuqual"))
+    names.push_back(entry.path().filename());
+  EXPECT_THAT(names, testing::UnorderedElementsAre("buffer.hpp", "check.hpp", "check_spec.hpp",
+                                                   "comparison.hpp", "finding_kinds.inc", "hip.hpp",
+                                                   "measurement.hpp", "timing.hpp"));
+}
+
+TEST(Layout, TheSdksHeadersNeedOnlyTheStandardLibraryAndHip) {
+  const std::regex allowed(R"([a-z_]+|hip/\w+\.h|cuda_runtime\.h)");
+  for (const auto& [path, source] : sources_in("gpuqual")) {
+    for (const std::string& header : includes_of(source, '<'))
+      EXPECT_TRUE(std::regex_match(header, allowed)) << path << " includes " << header;
+  }
+}
+
+// The rest of core/ only tells a suite about the node, and about the limits that it should meet.
+TEST(Layout, SuitesDeclareRunAndJudgeChecksThroughTheSdkAlone) {
+  const std::regex machinery(
+      "(gtest|gmock)/.*|fixtures/check/(registry|session).hpp|core/model/(event|journal).hpp|"
+      "core/judge/(breaches|outcomes|ranking|run).hpp");
+  for (const char* folder :
+       {"suites", "fixtures/compare", "fixtures/links", "fixtures/workloads"}) {
+    for (const auto& [path, source] : sources_in(folder)) {
+      for (const char opening : {'"', '<'}) {
+        for (const std::string& header : includes_of(source, opening))
+          EXPECT_FALSE(std::regex_match(header, machinery)) << path << " includes " << header;
+      }
+    }
+  }
+  for (const std::string& line :
+       split(read_text(kSourceRoot / "fixtures/check/check.hpp").value(), "\n")) {
+    EXPECT_TRUE(line.empty() || line.starts_with("//") || line.starts_with("#include ") ||
+                line == "#pragma once")
+        << "fixtures/check/check.hpp adds to the SDK: " << line;
+  }
+}
+
+TEST(Layout, TheSdksExampleIsShort) {
+  const std::string example =
+      read_text(kSourceRoot / "examples/site_check/scale_check.hip").value();
+  EXPECT_LT(std::ranges::count(example, '\n'), 40);
+  EXPECT_THAT(read_text(kSourceRoot / "docs/sdk.md").value(), testing::HasSubstr(example));
+}
+
+// A project that adds gpuqual as a subdirectory may have a `runner` or `kernels` of its own.
+TEST(Layout, LibrariesAreInTheNamespace) {
+  const std::regex library(R"((?:add|gpuqual)_library\(([^ )\n]+))");
+  for (const auto& [folder, used] : kMayUse) {
+    for (const auto& entry :
+         std::filesystem::recursive_directory_iterator(kSourceRoot / split(folder, "/").at(0))) {
+      if (entry.path().filename() != "CMakeLists.txt") continue;
+      const std::string text = read_text(entry.path()).value();
+      for (std::sregex_iterator found(text.begin(), text.end(), library), end; found != end;
+           ++found)
+        EXPECT_THAT(found->str(1), testing::ContainsRegex("^(gpuqual|vnode)(_|::)"))
+            << entry.path();
     }
   }
 }

@@ -21,6 +21,6 @@ foreach(gfx IN LISTS GPUQUAL_GPU_TARGETS)
 endforeach()
 
 configure_file(code.cpp.in code.cpp @ONLY)
-add_library(one_mode_code STATIC ${CMAKE_CURRENT_BINARY_DIR}/code.cpp)
+gpuqual_library(gpuqual_one_mode_code ${CMAKE_CURRENT_BINARY_DIR}/code.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/code.cpp PROPERTIES
                             OBJECT_DEPENDS "${files}" SKIP_UNITY_BUILD_INCLUSION ON)

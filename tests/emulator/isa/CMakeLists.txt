@@ -22,6 +22,6 @@ foreach(gfx IN LISTS GPUQUAL_GPU_TARGETS)
 endforeach()
 
 gpuqual_glob(sources *.cpp)
-gpuqual_add_tests(isa SOURCES ${sources} ${code_objects} LIBRARIES vnode_isa)
+gpuqual_add_tests(isa SOURCES ${sources} ${code_objects} LIBRARIES gpuqual::vnode_isa)
 list(JOIN GPUQUAL_GPU_TARGETS "\",\"" quoted)
 target_compile_definitions(isa-tests PRIVATE "ISA_TEST_TARGETS=\"${quoted}\"")

@@ -1,0 +1,20 @@
+# Installs the SDK: the headers, gpuqual::check with the libraries behind it, and the CMake package.
+set(package lib/cmake/gpuqual)
+set(libraries check fixtures kernels monitor_client core_judge core_node core_profiles core_model core_base)
+if(GPUQUAL_PLATFORM STREQUAL "amd")
+  list(APPEND libraries one_mode_code)
+  install(FILES cmake/Rocm.cmake DESTINATION ${package})
+  install(PROGRAMS cmake/find-rocm DESTINATION ${package})
+else()
+  install(FILES cmake/Cuda.cmake DESTINATION ${package})
+endif()
+list(TRANSFORM libraries PREPEND gpuqual_)
+install(TARGETS ${libraries} EXPORT gpuqual ARCHIVE DESTINATION ${private}/lib)
+install(EXPORT gpuqual NAMESPACE gpuqual:: FILE gpuqual-targets.cmake DESTINATION ${package})
+install(DIRECTORY gpuqual DESTINATION include)
+
+include(CMakePackageConfigHelpers)
+configure_file(cmake/gpuqual-config.cmake.in ${staged}/gpuqual-config.cmake @ONLY)
+write_basic_package_version_file(${staged}/gpuqual-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${staged}/gpuqual-config.cmake ${staged}/gpuqual-config-version.cmake cmake/AddChecks.cmake
+        DESTINATION ${package})
