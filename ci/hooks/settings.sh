@@ -6,7 +6,7 @@
 declare -A settings=(
   [nodes]='*' [program]='' [path]=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
   [options]='' [prolog_options]='--level quick' [health_seconds]=40 [prolog_seconds]=120
-  [slurm_gpus]=files [on_inconclusive]=log [on_error]=log [reports]=/var/log/gpuqual
+  [slurm_gpus]=auto [on_inconclusive]=log [on_error]=log [reports]=/var/log/gpuqual
   [spare_folders]='/run /dev/shm /var/tmp /tmp'
 )
 export PATH=${settings[path]} LC_ALL=C

@@ -65,7 +65,9 @@ class Hooks : public testing::Test {
   }
   Outcome health_check() const { return call({shipped("slurm/health-check")}); }
   Outcome prolog(const std::string& gpus) const {
-    return call({"SLURM_JOB_GPUS=" + gpus, shipped("slurm/prolog")}, virtual_node());
+    return call({"SLURM_JOB_GPUS=" + gpus, "SLURM_CONF=" + node_ / "it's etc/slurm.conf",
+                 shipped("slurm/prolog")},
+                virtual_node());
   }
   Outcome nhc(const std::string& timeout = "") const {
     return call({"/bin/bash", "-c", kAsNhcDoes, "nhc", shipped("nhc/gpuqual.nhc"), timeout});
@@ -357,6 +359,28 @@ TEST_F(Hooks, ThePrologFindsTheJobsGpusByTheirDeviceFiles) {
       node_.calls("gpuqual"),
       ElementsAre(EndsWith("--level quick --gpus 0000:63:00.0,0000:23:00.0"),
                   EndsWith("--gpus 0000:03:00.0,0000:43:00.0"), EndsWith("--gpus 0000:63:00.0")));
+}
+
+TEST_F(Hooks, ThePrologFollowsGresConf) {
+  constexpr const char* kByAddress = "--gpus 0000:03:00.0";
+  constexpr const char* kByFile = "--gpus 0000:63:00.0";
+  gpuqual_that(kPasses);
+  node_.write("it's etc/more gpus.conf", "AutoDetect=rsmi");
+  for (const auto& [text, first_gpu] :
+       {std::pair{"AutoDetect=rsmi\nName=gpu File=/dev/dri/renderD[128-131]\n", kByAddress},
+        {"\ufeffautodetect = \"RSMI\" # by rocm-smi\r\n", kByAddress},
+        {"Include more gpus.conf\n", kByAddress},
+        {"AutoDetect=nvml\nNodeName=m[01-16],n[0-2,7] \\\n  AutoDetect=rsmi\n", kByAddress},
+        {"NodeName=\"n1\" AutoDetect=off\nAutoDetect=rsmi\n", kByFile},
+        {"#AutoDetect=rsmi\nNodeName=n[01-09],n10,* AutoDetect=rsmi\n", kByFile},
+        {"NodeName=n$(echo${IFS}1) AutoDetect=rsmi\nInclude gres.conf\n", kByFile},
+        {"Name=gpu File=/dev/dri/renderD[128-135]\n", kByFile},
+        {"NodeName=n1 Name=gpu Type=mi210 File=\"/dev/dri/renderD[129-131]\"",
+         "--gpus 0000:43:00.0"}}) {
+    node_.write("it's etc/gres.conf", text);
+    EXPECT_EQ(prolog("0").output, "") << text;
+    EXPECT_THAT(node_.calls("gpuqual").back(), EndsWith(first_gpu)) << text;
+  }
 }
 
 TEST_F(Hooks, ThePrologFailsOnlyForAnUnfitNode) {
