@@ -58,7 +58,15 @@ uint64_t NodeConfig::vram_bytes(int gpu) const {
   return sku().vram_bytes() / partitions - (missing << 30);
 }
 
+std::optional<Radeon> NodeConfig::radeon(int gpu) const {
+  const Fault* other = fault(FaultKind::kRadeon, gpu);
+  if (!other) return std::nullopt;
+  return (*other)["integrated"] == 1 ? Radeon{0x164e, 100306, "ip discovery"}
+                                     : Radeon{0x73bf, 100300, "sienna_cichlid"};
+}
+
 unsigned NodeConfig::device_id(int gpu) const {
+  if (const auto other = radeon(gpu)) return other->device_id;
   const unsigned id =
       has(FaultKind::kVirtualFunction) ? sku().virtual_function_id().value() : sku().device_id;
   return static_cast<unsigned>(fault_key(FaultKind::kUnknownDevice, gpu, "id", id));
@@ -66,6 +74,11 @@ unsigned NodeConfig::device_id(int gpu) const {
 
 unsigned NodeConfig::mec_firmware(int gpu) const {
   return sku().chip.mec_firmware - (fault(FaultKind::kOddFirmware, gpu) ? 2 : 0);
+}
+
+std::string NodeConfig::vbios(int gpu) const {
+  return fmt::format("113-V{:04X}-{}", sku().device_id,
+                     fault(FaultKind::kOddVbios, gpu) ? "090" : "100");
 }
 
 bool NodeConfig::has_ras() const {
@@ -184,7 +197,8 @@ uint64_t NodeConfig::unique_id(int gpu) const {
 
 bool NodeConfig::xnack_allowed() const {
   if (has(FaultKind::kVirtualFunction) && sku().is(Generation::kMi200)) return false;
-  return !has(FaultKind::kXnackRefused) &&
+  // A process has one mode for all GPUs, and the driver allows none since gfx10.1 to retry.
+  return !has(FaultKind::kXnackRefused) && !has(FaultKind::kRadeon) &&
          (sku().since(Generation::kMi200) || parameters["noretry"] == 0);
 }
 

@@ -38,6 +38,14 @@ struct PciAddress {
   std::string text() const;
 };
 
+struct Radeon {
+  static constexpr unsigned kPciClass = 0x030000;
+
+  unsigned device_id;
+  unsigned gfx_target_version;
+  std::string_view kfd_name;
+};
+
 // In the order of amdgpu's user_partt_mode.
 constexpr std::array<std::string_view, 5> kPartitionModes{"SPX", "DPX", "TPX", "QPX", "CPX"};
 
@@ -74,7 +82,10 @@ struct NodeConfig {
   unsigned cus(int gpu) const;
   uint64_t vram_bytes(int gpu) const;
   unsigned device_id(int gpu) const;
+  // What the bus and KFD show of a GPU that is not of the node's SKU, if this is one.
+  std::optional<Radeon> radeon(int gpu) const;
   unsigned mec_firmware(int gpu) const;
+  std::string vbios(int gpu) const;
   bool has_ras() const;
   unsigned bad_page_threshold() const;  // 0: no page is retired
   unsigned bad_pages_at_start(int gpu) const;

@@ -40,6 +40,8 @@ std::string_view obstacle_to(const Fault& fault, const NodeConfig& config) {
       {is_any({kVirtualFunction}) && !sku.virtual_function_id(), "has no known virtual function"},
       {is_any({kPcieDowntrain, kPcieReplays, kPastPcieReplays, kSmiHang, kOddFirmware}) && is_guest,
        "hides that from a guest"},
+      {is_any({kRadeon}) && (sku.dies > 1 || sku.xgmi_to_host || config.partitions > 1 || is_guest),
+       "has no GPU that is a whole card of its own"},
       {is_any({kIommuTranslated}) && config.has(kIommuOff), "has its IOMMU turned off"},
   };
   const auto* const found =

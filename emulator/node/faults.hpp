@@ -61,6 +61,7 @@ enum class FaultKind : uint8_t {
   kMissingPartition,
   kUnknownNuma,
   kUnknownDevice,
+  kRadeon,
   kNoRenderAccess,
   kVirtualFunction,
   kNumaBalancing,

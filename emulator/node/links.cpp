@@ -26,7 +26,7 @@ const Fault* early_loss(const NodeConfig& config, int gpu) {
 
 // With only two on the board, the link to one peer is all that a device has.
 bool is_cut_off(const NodeConfig& config, int gpu) {
-  if (config.was_never_on_bus(gpu)) return true;
+  if (config.was_never_on_bus(gpu) || config.radeon(gpu)) return true;
   const Fault* fault = early_loss(config, gpu);
   const Board board(config, gpu);
   return fault && ((*fault)["peer"] < 0 || board.end - board.begin == 2 * config.partitions);
@@ -72,7 +72,7 @@ std::vector<bool> NodeConfig::xgmi_ports(int gpu) const {
   const Board board(*this, gpu);
   std::vector<bool> ports;
   for (int other = board.begin; other < board.end; other += partitions) {
-    if (other == device_of(gpu)) continue;
+    if (other == device_of(gpu) || radeon(other)) continue;
     ports.push_back(!is_off_bus(other) &&
                     !takes_link_to(*this, fault(FaultKind::kXgmiDown, gpu), other) &&
                     !takes_link_to(*this, fault(FaultKind::kXgmiDown, other), gpu));

@@ -62,6 +62,10 @@ void Power::advance(double now) {
   const double load_watts = watts() * sku().dies - sku().idle_watts;
   approach(heat_, load_watts / dynamic_watts(sku()), seconds, kHeating);
   joules_ += watts() * seconds;
+  time_spent_.in_all += seconds;
+  if (loaded) time_spent_.busy += seconds;
+  if (throttled_by_cap()) time_spent_.throttled_by_cap += seconds;
+  if (throttled_by_heat()) time_spent_.throttled_by_heat += seconds;
   now_ = now;
   if (loaded) last_work_ = now;
 }

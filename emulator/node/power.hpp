@@ -34,6 +34,14 @@ struct ClockRange {
   bool operator==(const ClockRange&) const = default;
 };
 
+// In seconds since the node started, as the firmware's counters sum them up.
+struct TimeSpent {
+  double in_all = 0;
+  double busy = 0;
+  double throttled_by_cap = 0;
+  double throttled_by_heat = 0;
+};
+
 // Plain data in shared memory. Nothing ticks: whoever looks first brings it up to date. Times are
 // seconds of the host's monotonic clock. Controls return whether the SKU accepted them.
 class Power {
@@ -50,8 +58,11 @@ class Power {
   unsigned memory_mhz() const;
   bool resting() const { return boost_ < kRestingBoost; }
   unsigned busy_percent() const;
+  // A guess, since no traffic is counted for it.
+  unsigned memory_busy_percent() const { return busy_percent() / 2; }
   double watts() const;  // of this die
   double joules() const { return joules_; }
+  const TimeSpent& time_spent() const { return time_spent_; }
   double junction_celsius() const;
   double edge_celsius() const { return 33 + 32 * heat_; }
   double memory_celsius() const { return 35 + 30 * heat_; }
@@ -100,6 +111,7 @@ class Power {
   double busy_;
   double heat_;
   double joules_;
+  TimeSpent time_spent_;
   HeatSoak poor_cooling_;
   HeatSoak weak_silicon_;
   double throttled_share_;  // of the highest clock

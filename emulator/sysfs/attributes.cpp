@@ -40,8 +40,10 @@ bool counts(const NodeConfig& config, int /*gpu*/) {
          kAca == (config.sku().is(Generation::kMi300) && has_recent_driver(config));
 }
 
+// A guest has the list too, but the driver never fills it.
 bool retires_pages(const NodeConfig& config, int /*gpu*/) {
-  return config.bad_page_threshold() > 0;
+  return config.bad_page_threshold() > 0 ||
+         (config.has(FaultKind::kVirtualFunction) && config.sku().since(Generation::kMi200));
 }
 
 template <bool kOnMi300>
@@ -133,9 +135,14 @@ constexpr Attribute kAttributes[] = {
   {kDevice, "power_dpm_force_performance_level", kFirmware, on_all, show_perf_level, store_perf_level},
   {kDevice, "pp_dpm_sclk", kFirmware, on_all, show_engine_levels, store_engine_levels},
   {kDevice, "pp_dpm_mclk", kFirmware, on_all, show_memory_levels, store_memory_levels},
+  {kDevice, "pp_dpm_fclk", kFirmware, from<Generation::kVega20>, [](Gpu gpu) { return show_side_clock(gpu, SideClock::kFabric); }},
+  {kDevice, "pp_dpm_socclk", kFirmware, on_all, [](Gpu gpu) { return show_side_clock(gpu, SideClock::kSoc); }},
+  {kDevice, "pp_dpm_vclk", kFirmware, from<Generation::kMi300>, [](Gpu gpu) { return show_side_clock(gpu, SideClock::kVideo); }},
+  {kDevice, "pp_dpm_dclk", kFirmware, from<Generation::kMi300>, [](Gpu gpu) { return show_side_clock(gpu, SideClock::kDecoder); }},
   {kDevice, "pp_od_clk_voltage", kFirmware, from<Generation::kMi200>, show_clock_range, store_clock_range},
   {kDevice, "gpu_metrics", kFirmware, from<Generation::kMi100>, show_gpu_metrics},
   {kDevice, "gpu_busy_percent", kFirmware, on_all, [](Gpu gpu) { return number_line(gpu.power().busy_percent()); }},
+  {kDevice, "mem_busy_percent", kFirmware, from<Generation::kVega20>, [](Gpu gpu) { return number_line(gpu.power().memory_busy_percent()); }},
   {kDevice, "pp_dpm_pcie", kFirmware, before<Generation::kMi200>, show_pcie_levels},
   {kDevice, "mem_info_vram_used", kKernel, on_all, [](Gpu gpu) { return number_line(device_vram_used(gpu)); }},
   {kDevice, "mem_info_vis_vram_used", kKernel, on_all, show_visible_vram_used},

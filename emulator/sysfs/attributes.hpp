@@ -77,6 +77,11 @@ bool store_engine_levels(const Subject& gpu, const Words& words);
 std::string show_memory_levels(const Subject& gpu);
 bool store_memory_levels(const Subject& gpu, const Words& words);
 
+// Clocks that bear on no time of the model.
+enum class SideClock : uint8_t { kFabric, kSoc, kVideo, kDecoder };
+unsigned side_clock_mhz(const Subject& gpu, SideClock clock);
+std::string show_side_clock(const Subject& gpu, SideClock clock);
+
 std::string show_clock_range(const Subject& gpu);
 bool store_clock_range(const Subject& gpu, const Words& words);
 
@@ -92,7 +97,7 @@ std::string aer_correctable_text(unsigned bad_packets, unsigned replay_timeouts)
 // `severity` is FATAL or NONFATAL.
 std::string aer_uncorrectable_text(std::string_view severity);
 
-// Table 1.3 on MI100 and MI200, and 1.5 on MI300.
+// Table 1.3 on MI100 and MI200, and 1.7 on MI300.
 std::string show_gpu_metrics(const Subject& gpu);
 
 }  // namespace gpuqual::vnode

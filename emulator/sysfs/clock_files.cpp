@@ -1,4 +1,4 @@
-// power_dpm_force_performance_level, pp_dpm_sclk, pp_dpm_mclk and pp_od_clk_voltage.
+// power_dpm_force_performance_level, the pp_dpm files of clocks, and pp_od_clk_voltage.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -38,7 +38,31 @@ bool force_levels(Power& power, bool (Power::*force)(unsigned, unsigned), const 
   return (power.*force)(first, last);
 }
 
+std::vector<unsigned> side_clock_levels(SideClock clock) {
+  switch (clock) {
+    case SideClock::kFabric:
+      return {1200, 1400, 1600};
+    case SideClock::kSoc:
+      return {889, 1000, 1143};
+    case SideClock::kVideo:
+      return {914, 1143, 1333};
+    case SideClock::kDecoder:
+      return {711, 1000, 1143};
+  }
+  return {};
+}
+
 }  // namespace
+
+// Nothing here gives the video engines work.
+unsigned side_clock_mhz(const Subject& gpu, SideClock clock) {
+  const bool is_loaded = !gpu.power().resting() && clock <= SideClock::kSoc;
+  return is_loaded ? side_clock_levels(clock).back() : side_clock_levels(clock).front();
+}
+
+std::string show_side_clock(const Subject& gpu, SideClock clock) {
+  return level_table(side_clock_levels(clock), side_clock_mhz(gpu, clock));
+}
 
 std::string show_perf_level(const Subject& gpu) {
   return fmt::format("{}\n", kPerfLevelNames.at(static_cast<size_t>(gpu.power().level())));

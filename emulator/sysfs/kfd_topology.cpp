@@ -164,7 +164,8 @@ void write_gpu_node(const Folder& node, const NodeConfig& config, size_t positio
   const LinkWriter links = write_gpu_links(node, config, position);
   const unsigned location = config.pci(gpu).bus << 8;
   node.put("gpu_id", NodeConfig::kfd_id(gpu));
-  node.put("name", chip.kfd_name);
+  const std::optional<Radeon> radeon = config.radeon(gpu);
+  node.put("name", radeon ? radeon->kfd_name : chip.kfd_name);
   write_memory_bank(node,
                     config.fault(FaultKind::kSmallBar, gpu) ? kPrivateVramHeap : kVisibleVramHeap,
                     config.vram_bytes(gpu), chip.memory_bus_bits, sku.memory_mhz.back());
@@ -182,13 +183,13 @@ void write_gpu_node(const Folder& node, const NodeConfig& config, size_t positio
       {"lds_size_in_kb", chip.lds_kib},
       {"gds_size_in_kb", 0},
       {"num_gws", 64},
-      {"wave_front_size", 64},
+      {"wave_front_size", radeon ? 32 : 64},
       {"array_count", chip.engines_per_xcd * config.xcds()},
       {"simd_arrays_per_engine", 1},
       {"cu_per_simd_array", chip.cu_slots_per_engine},
       {"simd_per_cu", 4},
       {"max_slots_scratch_cu", 32},
-      {"gfx_target_version", chip.gfx_target_version},
+      {"gfx_target_version", radeon ? radeon->gfx_target_version : chip.gfx_target_version},
       {"vendor_id", 0x1002},
       {"device_id", config.device_id(gpu)},
       {"location_id", location | gpu % config.partitions},

@@ -36,9 +36,10 @@ class PathWriter {
   Folder write() const {
     const Sku& sku = config_.sku();
     const PciAddress address = config_.pci(gpu_);
+    const unsigned pci_class = config_.radeon(gpu_) ? Radeon::kPciClass : sku.chip.pci_class;
     Folder device = write_function(
         is_guest_ ? host_bridge(address) : write_bridges(), address,
-        {kAmdGpuVendor, config_.device_id(gpu_), sku.chip.pci_class, sku.revision}, sku.pcie());
+        {kAmdGpuVendor, config_.device_id(gpu_), pci_class, sku.revision}, sku.pcie());
     if (!is_guest_) device.put_attributes(Attribute::kPciDevice, config_, gpu_);
     device.put("resource", resources());
     if (!config_.has(FaultKind::kIommuOff)) join_iommu_group(device);

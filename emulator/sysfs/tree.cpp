@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -51,17 +52,15 @@ class TreeWriter {
     device.put_attributes(Attribute::kDevice, config_, gpu);
     write_memory_sizes(device, gpu);
     write_hive(device, gpu);
-    device.put("vbios_version",
-               fmt::format("113-V{:04X}-{}", sku_.device_id,
-                           config_.fault(FaultKind::kOddVbios, gpu) ? "090" : "100"));
+    device.put("vbios_version", config_.vbios(gpu));
     if (sku_.is(Generation::kMi300)) {
       device.put("current_compute_partition", config_.partition_mode());
       device.put("current_memory_partition", "NPS1");
     }
-    if (config_.has_ras()) (device / "ras").put("features", "feature mask: 0x000000ef");
+    if (config_.has_ras()) write_ras_features(device / "ras");
     if (config_.has(FaultKind::kVirtualFunction)) return;
     write_hwmon(device, gpu, card);
-    device.put("product_name", sku_.product);
+    if (!config_.radeon(gpu)) device.put("product_name", sku_.product);
     device.put("unique_id", fmt::format("{:016x}", config_.unique_id(gpu)));
     write_label(device, gpu);
     const Folder firmware = device / "fw_version";
@@ -76,9 +75,17 @@ class TreeWriter {
     const bool has_fru = sku_.is(Generation::kVega20)
                              ? sku_.name.starts_with("mi")
                              : sku_.since(Generation::kMi200) && !sku_.shares_host_memory;
-    if (!has_fru) return;
+    if (!has_fru || config_.radeon(gpu)) return;
     device.put("serial_number", config_.serial(gpu));
     device.put("product_number", fmt::format("102-V{:04X}-00", sku_.device_id));
+  }
+
+  void write_ras_features(const Folder& ras) const {
+    ras.put("features", "feature mask: 0x000000ef");
+    // Parity, single and double errors, and from MI200 on poison.
+    ras.put("schema", sku_.since(Generation::kMi200) ? "schema: 0xf" : "schema: 0x7");
+    ras.put("version",
+            sku_.is(Generation::kMi300) ? "table version: 0x21000" : "table version: 0x10000");
   }
 
   void write_memory_sizes(const Folder& device, int gpu) const {
@@ -87,6 +94,11 @@ class TreeWriter {
       bytes += config_.vram_bytes(gpu + partition);
     }
     device.put("mem_info_vram_total", bytes);
+    if (!sku_.shares_host_memory) device.put("mem_info_vram_vendor", "hynix");
+    // The driver may map half of the host's memory, and keeps some rings and tables there.
+    constexpr uint64_t kDriversOwnGtt = 11 << 20;
+    device.put("mem_info_gtt_total", sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2);
+    device.put("mem_info_gtt_used", kDriversOwnGtt);
     device.put("mem_info_vis_vram_total",
                config_.fault(FaultKind::kSmallBar, gpu) ? kSmallBarBytes : bytes);
   }

@@ -90,7 +90,7 @@ const Spoiled kSpoiled[] = {
    "open open open", "open open denied"},
   {"VirtualFunction", "mi210", "--inject virtual-function",
    "cat device current_link_width; ls | grep -cxE 'hwmon|ras|gpu_metrics|pp_dpm_sclk'; ls /sys/bus/pci/devices | wc -l",
-   "0x740f 16 4 4", "0x7410 0 0 1"},
+   "0x740f 16 4 4", "0x7410 0 1 1"},
   {"Partitions", "2xmi300x", "--partition qpx",
    "cat current_compute_partition; kfd 2 simd_count num_xcc location_id drm_render_minor; ls /sys/class/hwmon | wc -l",
    "SPX 1216 8 768 136 2", "QPX 304 2 8961 129 2"},
