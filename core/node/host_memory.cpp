@@ -44,7 +44,34 @@ uint64_t bytes_left_in_cgroup(const sysfs::Path& folder) {
   return left;
 }
 
+// Lines are "Node 0 MemFree:  123 kB". Unlike /proc/meminfo, the file has no MemAvailable.
+std::optional<uint64_t> numa_available_bytes(const sysfs::Path& node) {
+  std::optional<uint64_t> bytes;
+  for (const std::string& line : split(read_text(node / "meminfo").value_or(""), "\n")) {
+    const std::vector<std::string> words = split(line, " ");
+    if (words.size() == 5 && (words[2] == "MemFree:" || words[2] == "Inactive(file):"))
+      bytes = bytes.value_or(0) + parse_number(words[3]).value_or(0) * 1024;
+  }
+  return bytes;
+}
+
 }  // namespace
+
+uint64_t share_of_host_bytes(const Gpu& gpu, const std::vector<Gpu>& all, const sysfs::Path& root) {
+  uint64_t share = available_host_bytes(root) / 2 / all.size();
+  // Partitions that this process cannot see may be under test too.
+  const auto sharers = std::max<uint64_t>(
+      {1, static_cast<uint64_t>(std::ranges::count(all, gpu.numa_node, &Gpu::numa_node)),
+       static_cast<uint64_t>(
+           partitions_in_mode(gpu.compute_partition, gpu.device_xcds()).value_or(1))});
+  for (const sysfs::Path& node : list_folder(root / "sys/devices/system/node")) {
+    // Where the platform does not name the GPU's node, it may be any.
+    if (gpu.numa_node >= 0 && node.filename() != "node" + std::to_string(gpu.numa_node)) continue;
+    if (const auto bytes = numa_available_bytes(node); bytes && (*bytes > 0 || gpu.numa_node >= 0))
+      share = std::min(share, *bytes / 2 / sharers);
+  }
+  return share;
+}
 
 uint64_t available_host_bytes(const sysfs::Path& root) {
   uint64_t available = kernel_available_bytes(root / "proc/meminfo");

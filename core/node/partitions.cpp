@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "core/model/pci_address.hpp"
 
 namespace gpuqual {
@@ -41,6 +42,18 @@ std::optional<int> find_in_runtime(const Gpu& gpu, const std::vector<std::string
   }
   if (gpu.pci == slot && devices.size() == 1) return devices.front();
   return std::nullopt;
+}
+
+uint64_t own_memory_bytes(const Gpu& gpu, const sysfs::Path& root) {
+  if (!gpu.is_partition()) return gpu.memory_bytes;
+  const sysfs::Path device = sysfs::pci_device(gpu.device_pci(), root);
+  if (read_text(device / "compute_partition_mem_alloc_mode") != "ALL") return gpu.memory_bytes;
+  const uint64_t partitions =
+      partitions_in_mode(gpu.compute_partition, gpu.device_xcds()).value_or(1);
+  const uint64_t pools = gpu.memory_partition.starts_with("NPS")
+                             ? parse_number(gpu.memory_partition.substr(3)).value_or(1)
+                             : 1;
+  return gpu.memory_bytes / std::max<uint64_t>(partitions / std::max<uint64_t>(pools, 1), 1);
 }
 
 }  // namespace gpuqual

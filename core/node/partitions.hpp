@@ -17,4 +17,8 @@ int partitions_due(const Gpu& gpu, const std::vector<Gpu>& all);
 std::optional<int> find_in_runtime(const Gpu& gpu, const std::vector<std::string>& addresses,
                                    const std::vector<Gpu>& exposed);
 
+// Its part of the memory. The driver can be set to offer every partition all of a memory partition,
+// which they then cannot all take.
+uint64_t own_memory_bytes(const Gpu& gpu, const sysfs::Path& root = "/");
+
 }  // namespace gpuqual

@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "core/judge/heat.hpp"
+#include "core/node/host_memory.hpp"
 #include "fixtures/check/check.hpp"
 #include "fixtures/workloads/screen_tally.hpp"
 #include "fixtures/workloads/vram.hpp"
@@ -50,7 +51,10 @@ constexpr int kMostUntimedBatches = 2;
 
 // Far more than any cache holds, and a launch of some milliseconds.
 size_t burn_words(Check& check) {
-  const size_t bytes = check.by_budget(std::min(4 * kGiB, free_device_bytes() / 2), kMiB);
+  size_t most = std::min(4 * kGiB, free_device_bytes() / 2);
+  if (check.gpu().shares_host_memory())
+    most = std::min<size_t>(most, share_of_host_bytes(check.gpu(), check.node().gpus));
+  const size_t bytes = check.by_budget(most, kMiB);
   return std::max<size_t>(bytes / sizeof(uint64_t) / kernels::kBurnWordsPerBlock, 1) *
          kernels::kBurnWordsPerBlock;
 }

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/node/kfd_topology.hpp"
+#include "core/node/partitions.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpuqual {
@@ -53,6 +54,36 @@ TEST_F(HostFiles, AContainerSeesItsVersion1CgroupAtTheRoot) {
   EXPECT_EQ(available_host_bytes(root_.path()), 4000);
   put("sys/fs/cgroup/memory/memory.stat", "inactive_file 100\ntotal_inactive_file 600");
   EXPECT_EQ(available_host_bytes(root_.path()), 4600);
+}
+
+TEST_F(HostFiles, AnApuLeavesHalfOfItsOwnNumaNode) {
+  put_meminfo();
+  put("sys/devices/system/node/node0/meminfo", "Node 0 MemFree:   60 kB");
+  put("sys/devices/system/node/node1/meminfo",
+      "Node 1 MemTotal: 250 kB\nNode 1 MemFree:  200 kB\nNode 1 Inactive(file):  40 kB");
+  Gpu apu{.numa_node = 1, .sku_facts = SkuFacts{.xcds = 6, .shares_host_memory = true}};
+  const auto kib_alone = [&] { return share_of_host_bytes(apu, {apu}, root_.path()) / 1024; };
+  EXPECT_EQ(kib_alone(), 120);
+  EXPECT_EQ(share_of_host_bytes(apu, {apu, apu}, root_.path()) / 1024, 60);
+  apu.compute_partition = "CPX";
+  EXPECT_EQ(kib_alone(), 20);
+  apu.numa_node = -1;
+  EXPECT_EQ(kib_alone(), 5);
+  std::filesystem::remove_all(root_ / "sys");
+  EXPECT_EQ(kib_alone(), 500);
+}
+
+TEST_F(HostFiles, PartitionsThatAreOfferedAllOfAPoolTakeTheirShare) {
+  const Gpu gpu{.pci = "0000:05:00.3",
+                .memory_bytes = 96,
+                .partition = 3,
+                .compute_partition = "CPX",
+                .memory_partition = "NPS2",
+                .sku_facts = SkuFacts{.xcds = 8}};
+  for (const auto& [mode, bytes] : {std::pair{"CAPPING\n", 96}, {"ALL\n", 24}}) {
+    put("sys/bus/pci/devices/0000:05:00.0/compute_partition_mem_alloc_mode", mode);
+    EXPECT_EQ(own_memory_bytes(gpu, root_.path()), bytes);
+  }
 }
 
 TEST_F(HostFiles, TheHostLinkIsTheOneThatEndsAtACpu) {
