@@ -43,6 +43,14 @@ void read_ecc_blocks(const sysfs::Path& folder, ErrorCounts& counts) {
   }
 }
 
+// The N of version 13.0.N, or else 0. The driver goes by that, and not by the product.
+uint64_t security_processor_revision(const Gpu& gpu, const sysfs::Path& root) {
+  const sysfs::Path processor =
+      sysfs::pci_device(gpu.device_pci(), root) / "ip_discovery/die/0/MP0/0";
+  const auto part = [&](const char* name) { return read_number(processor / name); };
+  return part("major") == 13U && part("minor") == 0U ? part("revision").value_or(0) : 0;
+}
+
 }  // namespace
 
 bool is_powered_down(const Gpu& gpu, const sysfs::Path& root) {
@@ -59,7 +67,8 @@ ErrorCounts read_amdgpu_counters(const Gpu& gpu, const sysfs::Path& root) {
   std::error_code ignored;
   if (exists(device / kRetiredPagesFile, ignored)) {
     const auto pages = read_retired_pages(gpu, root);
-    counts[kRetiredPageCounter] = pages ? std::optional(pages->total()) : std::nullopt;
+    if (pages || !gpu.virtual_function)
+      counts[kRetiredPageCounter] = pages ? std::optional(pages->total()) : std::nullopt;
   }
   // The link of a virtual function is its host's. Only newer drivers withhold the file from it.
   if (!gpu.virtual_function && exists(device / "pcie_replay_count", ignored)) {
@@ -124,7 +133,8 @@ std::vector<std::string> unreadable_counters(const ErrorCounts& counts) {
 
 std::optional<RetiredPages> read_retired_pages(const Gpu& gpu, const sysfs::Path& root) {
   const auto text = read_text(sysfs::pci_device(gpu.device_pci(), root) / kRetiredPagesFile);
-  if (!text) return std::nullopt;
+  // A guest's list is empty whatever the card has, unless its driver can ask the host.
+  if (!text || (text->empty() && gpu.virtual_function)) return std::nullopt;
   RetiredPages pages;
   for (const std::string& line : split(*text, "\r\n")) {
     // 0x0001a2b3 : 0x00001000 : R
@@ -138,17 +148,13 @@ std::optional<RetiredPages> read_retired_pages(const Gpu& gpu, const sysfs::Path
   return pages;
 }
 
-// The driver goes by the version of the security processor, and not by the product.
 std::optional<int64_t> reserved_rows_threshold(const Gpu& gpu, const sysfs::Path& root) {
   constexpr int64_t kPagesInRow = 16;
-  const sysfs::Path processor =
-      sysfs::pci_device(gpu.device_pci(), root) / "ip_discovery/die/0/MP0/0";
-  const auto part = [&](const char* name) { return read_number(processor / name); };
-  const uint64_t revision =
-      part("major") == 13U && part("minor") == 0U ? part("revision").value_or(0) : 0;
+  constexpr int64_t kSpareRows = 8;
+  const uint64_t revision = security_processor_revision(gpu, root);
   const bool has_rows = std::set<uint64_t>{2, 6, 12, 14, 15}.contains(revision);
   if (!has_rows && !architecture_of(gpu.gfx).retires_pages_by_rows) return std::nullopt;
-  return kPagesInRow * (revision == 14 ? 16 : 8);
+  return kPagesInRow * kSpareRows;
 }
 
 // As amdgpu_ras_validate_threshold() has it.
@@ -160,7 +166,10 @@ std::optional<int64_t> retirement_threshold(const Gpu& gpu, const Inventory& nod
   if (const auto count = parse_count(chosen)) return *count > 0 ? count : std::nullopt;
 
   if (chosen == "-1" && driver_version(node) >= Version{6, 15}) {
-    if (const auto by_rows = reserved_rows_threshold(gpu, root)) return by_rows;
+    const bool is_doubled =
+        security_processor_revision(gpu, root) == 14 && driver_version(node) < Version{7, 2};
+    if (const auto by_rows = reserved_rows_threshold(gpu, root))
+      return *by_rows * (is_doubled ? 2 : 1);
   }
   const auto bytes = read_number(sysfs::pci_device(gpu.device_pci(), root) / "mem_info_vram_total");
   return std::max(bytes.value_or(0), gpu.memory_bytes) / kBytesForEachBadPage;

@@ -11,6 +11,7 @@ GPUQUAL_CHECK(Ras, RetiredPages,
   const Gpu& gpu = check.gpu();
   const auto pages = read_retired_pages(gpu);
   const auto threshold = retirement_threshold(gpu, check.node());
+  if (!pages && gpu.virtual_function) check.skip("the host keeps the list of retired pages");
   if (!pages && !should_count_ecc(gpu)) check.skip("the GPU keeps no list of retired pages");
   if (!pages || !threshold) {
     return check.warn(pages ? "bad pages are unknown: amdgpu.bad_page_threshold is 0"

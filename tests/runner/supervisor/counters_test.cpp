@@ -88,6 +88,7 @@ TEST_F(MadeUpGpu, TheThresholdFollowsTheDriverAndItsParameter) {
     root_.write(device / "ip_discovery/die/0/MP0/0" / part, number);
   }
   EXPECT_EQ(threshold("6.16.6", "-1"), 256);
+  EXPECT_EQ(threshold("7.2.0", "-1"), 128);
   gpu_.gfx = "gfx941";  // not in the table of architectures
   root_.write(device / "ip_discovery/die/0/MP0/0/revision", "6");
   EXPECT_EQ(threshold("6.16.6", "-1"), 128);
