@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/inventory.hpp"
+
 namespace gpuqual {
 
 void Run::apply(const Event& event) {
@@ -18,6 +20,9 @@ void Run::add(const NodeSeen& event) { node = event; }
 
 void Run::add(const VersionsSeen& event) {
   versions.insert(event.versions.begin(), event.versions.end());
+  // sysfs serves only until a slow library has started.
+  if (const auto source = event.versions.find(kSensorSourceKey); source != event.versions.end())
+    versions[source->first] = source->second;
 }
 
 void Run::add(const Planned& event) {

@@ -14,6 +14,9 @@ namespace gpuqual {
 inline constexpr std::array kGpuMasks = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                                          "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
 
+// Among the versions, the name of the source that gives the readings.
+constexpr const char* kSensorSourceKey = "sensors";
+
 // A GPU that cannot be used. It keeps its number, so that the others keep theirs.
 struct AbsentGpu {
   int index = 0;

@@ -23,12 +23,16 @@ bool changes_power(const MonitorRequest& request) {
 
 }  // namespace
 
-MonitorLink::MonitorLink() : MonitorLink(gpuqual_program("gpuqual-monitor")) {}
+MonitorLink::MonitorLink(SensorChoice sensors)
+    : MonitorLink(gpuqual_program("gpuqual-monitor"), sensors) {}
 
-MonitorLink::MonitorLink(std::filesystem::path program) : program_(std::move(program)) { start(); }
+MonitorLink::MonitorLink(std::filesystem::path program, SensorChoice sensors)
+    : program_(std::move(program)), sensors_(sensors) {
+  start();
+}
 
 void MonitorLink::start() {
-  monitor_ = std::make_unique<Child>(std::vector{program_.string()});
+  monitor_ = std::make_unique<Child>(std::vector<std::string>{program_, to_string(sensors_)});
   channel_ = &monitor_->channel();
 }
 
@@ -152,6 +156,22 @@ Json MonitorLink::await_value(std::optional<int> gpu, const MonitorRequest& requ
 // NVML can take many seconds to start on a node with several GPUs.
 Inventory MonitorLink::inventory(const Profiles& profiles) {
   return call(std::nullopt, request::ReadInventory{.profiles = profiles}, 30s);
+}
+
+void MonitorLink::require_chosen_sensors() {
+  if (sensors_ == SensorChoice::kAuto) return;
+  std::string problem;
+  try {
+    const std::string source = call(std::nullopt, request::AwaitSensors(), 20s);
+    if (source == to_string(sensors_)) return;
+    problem = "it reads none of these GPUs, which are read through " + source;
+  } catch (const MonitorTimeout&) {
+    return;  // a driver that blocks is a finding, which the first reading brings
+  } catch (const MonitorError& error) {
+    problem = error.what();
+  }
+  throw std::invalid_argument(fmt::format("--sensors {}: {}; leave the option out to use another",
+                                          to_string(sensors_), problem));
 }
 
 QuietWatch::QuietWatch(MonitorLink& monitor, const Gpu& gpu) : monitor_(monitor), gpu_(gpu.index) {

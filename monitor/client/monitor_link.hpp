@@ -10,6 +10,7 @@
 
 #include "core/base/child.hpp"
 #include "core/base/json.hpp"
+#include "core/model/run_options.hpp"
 #include "monitor/client/protocol.hpp"
 
 namespace gpuqual {
@@ -40,8 +41,9 @@ class MonitorLink {
   using OnLine = std::function<void(const Json& answer)>;
 
   // Starts a monitor.
-  MonitorLink();
-  explicit MonitorLink(std::filesystem::path program);
+  MonitorLink() : MonitorLink(SensorChoice::kAuto) {}
+  explicit MonitorLink(SensorChoice sensors);
+  explicit MonitorLink(std::filesystem::path program, SensorChoice sensors = SensorChoice::kAuto);
   // Talks to whoever is at the other end of `channel`.
   explicit MonitorLink(LineStream& channel) : channel_(&channel) {}
 
@@ -53,6 +55,8 @@ class MonitorLink {
   }
 
   Inventory inventory(const Profiles& profiles);
+  // Throws std::invalid_argument if a source was chosen by name, and cannot give the readings.
+  void require_chosen_sensors();
   Sample sample(const Gpu& gpu) { return call(gpu.index, request::ReadSensors()); }
 
   // Returns at once; a later receive() calls `on_answer`, with an error if the monitor is gone.
@@ -98,6 +102,7 @@ class MonitorLink {
   void give_up_if_suspended();
 
   std::filesystem::path program_;
+  SensorChoice sensors_ = SensorChoice::kAuto;
   std::unique_ptr<Child> monitor_;
   LineStream* channel_ = nullptr;
   std::string last_words_;

@@ -38,6 +38,8 @@ struct AdoptInventory : WithoutReply {
 struct RecoverPower : WithReply<Recovery> {
   std::string package;
 };
+// Gives the name of the source of readings, once its library has started.
+struct AwaitSensors : WithReply<std::string> {};
 
 // Of one GPU.
 struct ReadVersions : WithReply<TextMap> {};
@@ -65,11 +67,13 @@ struct AwaitEndOfCheck : WithoutReply {};
 
 }  // namespace request
 
-using MonitorRequest = std::variant<
-    request::ReadInventory, request::AdoptInventory, request::RecoverPower, request::ReadVersions,
-    request::ReadSensors, request::WatchSensors, request::SetQuiet, request::ReadCounters,
-    request::ReadOwnerlessVram, request::CountXgmiLinks, request::ReadControls, request::TakePower,
-    request::SetPower, request::ReleasePower, request::AwaitRendezvous, request::AwaitEndOfCheck>;
+using MonitorRequest =
+    std::variant<request::ReadInventory, request::AdoptInventory, request::RecoverPower,
+                 request::AwaitSensors, request::ReadVersions, request::ReadSensors,
+                 request::WatchSensors, request::SetQuiet, request::ReadCounters,
+                 request::ReadOwnerlessVram, request::CountXgmiLinks, request::ReadControls,
+                 request::TakePower, request::SetPower, request::ReleasePower,
+                 request::AwaitRendezvous, request::AwaitEndOfCheck>;
 
 const char* name_of(const MonitorRequest& request);
 

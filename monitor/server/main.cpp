@@ -25,10 +25,10 @@ void release_power(std::map<int, GpuServer>& servers) {
   }
 }
 
-[[noreturn]] void serve_parent() {
+[[noreturn]] void serve_parent(SensorChoice choice) {
   LineStream channel(kChannelFd);
   Replies replies(channel);
-  const Sensors sensors(platform_sources());
+  const Sensors sensors(platform_sources(choice));
   Inventory inventory;
   std::map<int, GpuServer> servers;
 
@@ -51,6 +51,10 @@ void release_power(std::map<int, GpuServer>& servers) {
       std::thread([&replies, id = asked.id, package = recover->package] {
         replies.send(id, [&] { return recover_package(package); });
       }).detach();
+    } else if (std::holds_alternative<request::AwaitSensors>(asked.request)) {
+      std::thread([&replies, &sensors, id = asked.id] {
+        replies.send(id, [&] { return sensors.await_source(); });
+      }).detach();
     } else {
       const Gpu& gpu = inventory.find(std::to_string(asked.gpu.value()));
       servers.try_emplace(gpu.index, gpu, inventory, sensors, replies).first->second.post(asked);
@@ -63,11 +67,11 @@ void release_power(std::map<int, GpuServer>& servers) {
 }  // namespace
 }  // namespace gpuqual::monitor
 
-int main() {
+int main(int argc, char** argv) {
   if (struct stat channel{};
       fstat(gpuqual::kChannelFd, &channel) != 0 || !S_ISSOCK(channel.st_mode)) {
     std::cerr << "gpuqual starts gpuqual-monitor itself; try `gpuqual info`.\n";
     return 2;
   }
-  gpuqual::monitor::serve_parent();
+  gpuqual::monitor::serve_parent(gpuqual::parse_sensors(argc > 1 ? argv[1] : "auto"));
 }

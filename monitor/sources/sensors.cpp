@@ -24,6 +24,11 @@ TextMap Sensors::versions() const {
   return all;
 }
 
+std::string Sensors::await_source() const {
+  for (const auto& source : sources_) source->await_start();
+  return versions().at(kSensorSourceKey);
+}
+
 // Vega's deep sleep shows in the measured clock alone, while its lowest level stays in force.
 Reading Sensors::engine_mhz(const Gpu& gpu) const {
   const Reading level = read(gpu, Quantity::kEngineLevel);

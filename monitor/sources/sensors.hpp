@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/model/inventory.hpp"
+#include "core/model/run_options.hpp"
 #include "core/model/telemetry.hpp"
 #include "core/node/error_counters.hpp"
 #include "core/node/power/settings.hpp"
@@ -39,6 +40,8 @@ class SensorSource {
  public:
   virtual ~SensorSource() = default;
 
+  // Waits for as long as its library takes to start. Throws if it does not.
+  virtual void await_start() {}
   // Those that are known only once its library is started.
   virtual TextMap versions() { return {}; }
   virtual std::optional<Inventory> inventory(const Profiles& /*profiles*/) { return {}; }
@@ -54,7 +57,7 @@ class SensorSource {
 using SensorSources = std::vector<std::shared_ptr<SensorSource>>;
 
 // Those of this build's platform, in the order in which they are asked.
-SensorSources platform_sources();
+SensorSources platform_sources(SensorChoice choice);
 // amdgpu's own files, which an AMD build asks last.
 std::shared_ptr<SensorSource> sysfs_source();
 
@@ -63,6 +66,8 @@ class Sensors {
   explicit Sensors(SensorSources sources) : sources_(std::move(sources)) {}
 
   TextMap versions() const;
+  // The name of the source that gives the readings, once all have started. Throws if one does not.
+  std::string await_source() const;
   Inventory inventory(const Profiles& profiles) const {
     return first(&SensorSource::inventory, profiles).value();
   }

@@ -55,7 +55,7 @@ TEST(Supervisor, AHangCostsOneCheckAndKeepsItsEvidence) {
   EXPECT_EQ(samples.at(samples.size() / 2)["sensors"]["busy_percent"], 100);
   EXPECT_TRUE(hang["evidence"]["kernel_log"].is_array());
   EXPECT_TRUE(hang["evidence"]["ras_changes"].is_object());
-  for (const char* part : {"amdgpu", "hip", "kernel", "rocm-smi"})
+  for (const char* part : {"amdgpu", "hip", "kernel", "sensors"})
     EXPECT_TRUE(run.report.json["versions"].contains(part));
   EXPECT_TRUE(run.report.json["amdgpu_parameters"].contains("ppfeaturemask"));
 }

@@ -1,109 +1,71 @@
-// Readings from rocm-smi.
-#include <fmt/core.h>
+// Readings from rocm-smi, of any version since ROCm 5.2.
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "monitor/sources/amd/shared_library.hpp"
+#include "monitor/sources/amd/smi_library.hpp"
+
+#ifdef GPUQUAL_HAS_ROCM_SMI
 #include <rocm_smi/rocm_smi.h>
-
-#include <future>
-
-#include "core/base/clock.hpp"
-#include "core/model/pci_address.hpp"
-#include "monitor/sources/amd/sensor_files.hpp"
-#include "monitor/sources/sensors.hpp"
 
 namespace gpuqual::monitor {
 namespace {
 
-// Every program that uses rocm-smi shares a lock for each GPU, and one that is suspended may keep
-// it. With this flag a call fails in place of waiting, and the reading comes from sysfs.
-constexpr uint64_t kWithoutWaitingForLocks = RSMI_INIT_FLAG_RESRV_TEST1;
-
-// Starts the library on first use, since that can wake a GPU. The start waits for the locks all the
-// same, and is slow on many partitions, so sysfs serves until it is over. Version 5.2 fails on a
-// node with an MI300, which has no voltage label, and on one where a lock is stale.
-bool start_smi() {
-  static const auto deadline = Clock::now() + 1s;
-  static const std::shared_future<rsmi_status_t> status =
-      std::async(std::launch::async, rsmi_init, kWithoutWaitingForLocks);
-  return status.wait_until(deadline) == std::future_status::ready &&
-         status.get() == RSMI_STATUS_SUCCESS;
-}
-
-// The partition is in bits 31:28 or in the function bits, by version; KFD has it in the latter.
-std::string address_of(uint64_t id) {
-  return pci_address(id >> 32, (id & 0xffff) | (id >> 28 & 7));
-}
-
-const std::map<std::string, uint32_t>& smi_indices() {
-  static const auto indices = [] {
-    std::map<std::string, uint32_t> found;
-    uint32_t count = 0;
-    rsmi_num_monitor_devices(&count);
-    for (uint32_t index = 0; index < count; ++index) {
-      uint64_t id = 0;
-      if (rsmi_dev_pci_id_get(index, &id) == RSMI_STATUS_SUCCESS) {
-        found.emplace(address_of(id), index);
-      }
-    }
-    return found;
-  }();
-  return indices;
-}
-
-// rocm-smi's number for the GPU. None if it cannot be asked about that GPU.
-std::optional<uint32_t> smi_index(const Gpu& gpu) {
-  // Asked about a device without hwmon, as a virtual function can be, rocm-smi 5 aborts.
-  if (list_folder(sysfs::pci_device(gpu.pci) / "hwmon").empty() || !start_smi())
-    return std::nullopt;
-  const auto found = smi_indices().find(gpu.pci);
-  return found == smi_indices().end() ? std::nullopt : std::optional(found->second);
-}
-
 // rocm-smi's getters take their result last.
 template <class T, class... Parameters, class... Arguments>
-Reading ask_smi(rsmi_status_t (*getter)(Parameters...), Arguments... arguments) {
+Reading ask_rocm_smi(rsmi_status_t (*getter)(Parameters...), Arguments... arguments) {
   T value{};
   return getter(arguments..., &value) == RSMI_STATUS_SUCCESS ? Reading(value) : std::nullopt;
 }
 
-Reading smi_clock_mhz(const Gpu& gpu, uint32_t index, rsmi_clk_type_t clock, const char* file) {
-  // rocm-smi 5 aborts on a line that is no level: the `S:` of deep sleep, or the `unavailable`
-  // that follows a fatal error.
-  if (!SensorFiles(sysfs::pci_device(gpu.pci)).has_only_levels(file)) return std::nullopt;
-  rsmi_frequencies_t table{};
-  if (rsmi_dev_gpu_clk_freq_get(index, clock, &table) != RSMI_STATUS_SUCCESS ||
-      table.current >= table.num_supported) {
-    return std::nullopt;
-  }
-  return table.frequency[table.current] * 1e-6;
-}
-
-class RocmSmi : public SensorSource {
+class RocmSmi : public SmiLibrary {
  public:
-  TextMap versions() override {
-    TextMap versions;
-    if (!start_smi())
-      versions["sensors"] = "sysfs, as rocm-smi does not start, or another program holds its lock";
-    if (rsmi_version_t version{}; rsmi_version_get(&version) == RSMI_STATUS_SUCCESS) {
-      versions["rocm-smi"] = fmt::format("{}.{}.{}", version.major, version.minor, version.patch);
-    }
-    return versions;
+  std::optional<std::string> version() const override {
+    rsmi_version_t found{};
+    if (rsmi_version_get(&found) != RSMI_STATUS_SUCCESS) return std::nullopt;
+    return fmt::format("{}.{}.{}", found.major, found.minor, found.patch);
   }
 
-  Reading read(const Gpu& gpu, Quantity quantity) override {
-    const std::optional<uint32_t> index = smi_index(gpu);
-    if (!index) return std::nullopt;
+  // Version 5.2 fails on a node with an MI300, which has no voltage label, and on one where a lock
+  // is stale.
+  std::map<uint32_t, uint64_t> start() override {
+    // A call then fails in place of waiting for another program's lock, and sysfs serves.
+    constexpr uint64_t kWithoutWaitingForLocks = RSMI_INIT_FLAG_RESRV_TEST1;
+    if (const rsmi_status_t status = rsmi_init(kWithoutWaitingForLocks);
+        status != RSMI_STATUS_SUCCESS) {
+      throw std::runtime_error(
+          fmt::format("the library does not start (status {})", static_cast<unsigned>(status)));
+    }
+    std::map<uint32_t, uint64_t> ids;
+    uint32_t count = 0;
+    rsmi_num_monitor_devices(&count);
+    for (uint32_t device = 0; device < count; ++device) {
+      if (uint64_t id = 0; rsmi_dev_pci_id_get(device, &id) == RSMI_STATUS_SUCCESS)
+        ids[device] = id;
+    }
+    return ids;
+  }
+
+  Reading read(uint32_t device, const SensorFiles& files, Quantity quantity) const override {
     const auto celsius = [&](rsmi_temperature_type_t place, rsmi_temperature_metric_t metric) {
-      return scaled(ask_smi<int64_t>(rsmi_dev_temp_metric_get, *index, place, metric), 1e-3);
+      return scaled(ask_rocm_smi<int64_t>(rsmi_dev_temp_metric_get, device, place, metric), 1e-3);
+    };
+    const auto mhz = [&](rsmi_clk_type_t clock, const char* file) {
+      return level_in_force_mhz<rsmi_frequencies_t>(files, file, [&](rsmi_frequencies_t* table) {
+        return rsmi_dev_gpu_clk_freq_get(device, clock, table) == RSMI_STATUS_SUCCESS;
+      });
     };
     switch (quantity) {
       using enum Quantity;
       case kEngineLevel:
-        return smi_clock_mhz(gpu, *index, RSMI_CLK_TYPE_SYS, "pp_dpm_sclk");
+        return mhz(RSMI_CLK_TYPE_SYS, "pp_dpm_sclk");
       case kMemoryClock:
-        return smi_clock_mhz(gpu, *index, RSMI_CLK_TYPE_MEM, "pp_dpm_mclk");
+        return mhz(RSMI_CLK_TYPE_MEM, "pp_dpm_mclk");
       case kPower:
-        return scaled(ask_smi<uint64_t>(rsmi_dev_power_ave_get, *index, 0), 1e-6);
+        return scaled(ask_rocm_smi<uint64_t>(rsmi_dev_power_ave_get, device, 0), 1e-6);
       case kBusy:
-        return ask_smi<uint32_t>(rsmi_dev_busy_percent_get, *index);
+        return as_percent(ask_rocm_smi<uint32_t>(rsmi_dev_busy_percent_get, device));
       case kEdgeTemperature:
         return celsius(RSMI_TEMP_TYPE_EDGE, RSMI_TEMP_CURRENT);
       case kJunctionTemperature:
@@ -118,10 +80,30 @@ class RocmSmi : public SensorSource {
         return std::nullopt;
     }
   }
+
+ private:
+  // Distributions, and ROCm 7.0, number the file 1 whatever its version.
+  const SharedLibrary library_{{"librocm_smi64.so", "librocm_smi64.so.7", "librocm_smi64.so.6",
+                                "librocm_smi64.so.5", "librocm_smi64.so.1"}};
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_init);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_version_get);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_num_monitor_devices);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_dev_pci_id_get);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_dev_gpu_clk_freq_get);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_dev_power_ave_get);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_dev_busy_percent_get);
+  GPUQUAL_LOADED_FUNCTION(library_, rsmi_dev_temp_metric_get);
 };
 
 }  // namespace
 
-SensorSources platform_sources() { return {std::make_shared<RocmSmi>(), sysfs_source()}; }
+std::unique_ptr<SmiLibrary> load_rocm_smi() { return std::make_unique<RocmSmi>(); }
 
 }  // namespace gpuqual::monitor
+#else
+
+std::unique_ptr<gpuqual::monitor::SmiLibrary> gpuqual::monitor::load_rocm_smi() {
+  throw std::runtime_error("this gpuqual was built without the headers of rocm-smi");
+}
+
+#endif

@@ -27,11 +27,12 @@ std::optional<double> SensorFiles::clock_mhz(const std::string& table) const {
   return std::nullopt;
 }
 
-bool SensorFiles::has_only_levels(const std::string& table) const {
+size_t SensorFiles::count_levels(const std::string& table) const {
   const auto lines = split(read_text(device_ / table).value_or(""), "\n");
-  return !lines.empty() && std::ranges::all_of(lines, [](const std::string& line) {
+  const auto is_level = [](const std::string& line) {
     return std::isdigit(static_cast<unsigned char>(line.front())) != 0;
-  });
+  };
+  return std::ranges::all_of(lines, is_level) ? lines.size() : 0;
 }
 
 bool SensorFiles::a_read_fails() const {

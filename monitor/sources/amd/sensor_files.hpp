@@ -16,7 +16,8 @@ class SensorFiles {
   // The starred line of a table such as pp_dpm_sclk.
   std::optional<double> clock_mhz(const std::string& table) const;
 
-  bool has_only_levels(const std::string& table) const;
+  // Zero if the table has a line that is no level.
+  size_t count_levels(const std::string& table) const;
   std::optional<double> busy_percent() const;
 
   // Whether the driver offers the temperature or the clock, and then fails the read.

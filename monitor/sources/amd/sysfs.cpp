@@ -14,6 +14,8 @@ namespace {
 
 class Sysfs : public SensorSource {
  public:
+  TextMap versions() override { return {{kSensorSourceKey, to_string(SensorChoice::kSysfs)}}; }
+
   std::optional<Inventory> inventory(const Profiles& profiles) override {
     return read_amd_inventory(profiles);
   }

@@ -106,7 +106,9 @@ class Nvml : public SensorSource {
     return inventory;
   }
 
-  TextMap versions() override { return {{"nvml", query_text(nvmlSystemGetNVMLVersion)}}; }
+  TextMap versions() override {
+    return {{kSensorSourceKey, "nvml"}, {"nvml", query_text(nvmlSystemGetNVMLVersion)}};
+  }
 
   Reading read(const Gpu& gpu, Quantity quantity) override {
     nvmlDevice_t device = handle_of(gpu);
@@ -171,6 +173,6 @@ class Nvml : public SensorSource {
 
 }  // namespace
 
-SensorSources platform_sources() { return {std::make_shared<Nvml>()}; }
+SensorSources platform_sources(SensorChoice /*choice*/) { return {std::make_shared<Nvml>()}; }
 
 }  // namespace gpuqual::monitor

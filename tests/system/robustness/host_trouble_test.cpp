@@ -47,6 +47,8 @@ TEST_F(HostTrouble, ASiblingsRenderNodeFailsNoOtherGpu) {
 }
 
 TEST_F(HostTrouble, AHoldOnRocmSmisLockCostsNoReading) {
+  if (!std::filesystem::exists(GPUQUAL_BINARY_DIR "/tests/bin/smi-lock-holder"))
+    GTEST_SKIP() << "this ROCm has no rocm-smi";
   const std::string hold = shell_command({GPUQUAL_BINARY_DIR "/tests/bin/smi-lock-holder"}) +
                            " >held & until [ -s held ]; do sleep 0.05; done; ";
   for (const std::string& script :
