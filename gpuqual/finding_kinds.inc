@@ -66,7 +66,8 @@ GPUQUAL_KIND(kProcessIgnored, "process-ignored", kInfo, kSetup,
   "None, unless a rate of that GPU is low. Then stop the process and run again.")
 GPUQUAL_KIND(kGpuBusy, "gpu-busy", kWarn, kExplainsBlock,
   "Another process uses the GPU, so it was left alone.",
-  "Wait for that process, or choose other GPUs with `--gpus`. `--level health` is safe beside it.")
+  "Wait for that process, or choose other GPUs with `--gpus`. `--level health` is safe beside it. "
+  "If it only monitors the GPU, name it with `--ignore-process`.")
 
 // The host.
 GPUQUAL_KIND(kDeviceAccess, "device-access", kFail, kSetup,

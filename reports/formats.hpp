@@ -14,6 +14,8 @@ class ReportSource;
 void write_json(const Run& run, std::ostream& out);
 void write_junit(const Run& run, std::ostream& out);
 void write_summary(const Run& run, std::ostream& out);
+// The end of the summary: the verdict in one line, after the notice of a rehearsal.
+void write_verdict(const Run& run, std::ostream& out);
 void write_json_schema(const Run& run, std::ostream& out);
 
 // These need the samples too, which a Run does not keep.

@@ -118,7 +118,12 @@ void write_summary(const Run& run, std::ostream& out) {
       if (finding.severity == severity) text += finding_text(run, finding);
     }
   }
-  text += '\n';
+  out << printable(text) << '\n';
+  write_verdict(run, out);
+}
+
+void write_verdict(const Run& run, std::ostream& out) {
+  std::string text;
   if (run.is_virtual()) text += rehearsal_notice(*run.start.virtual_node) + '\n';
   text += fmt::format("{}: {}{} ({}, level {}, {:.1f} s)\n", upper_case(to_string(run.verdict())),
                       run.verdict_reason(), reservations(run), run.start.host,

@@ -105,6 +105,14 @@ void add_states_unseen(const Run& run, Gaps& gaps) {
   }
 }
 
+void add_unsupported_gpus(const Run& run, Gaps& gaps) {
+  for (const Gpu& gpu : run.node.unsupported) {
+    gaps.push_back({.where = fmt::format("GPU {} ({})", gpu.index, gpu.pci),
+                    .reason = fmt::format("a Radeon or an integrated GPU ({}) is not supported yet",
+                                          gpu.gfx)});
+  }
+}
+
 }  // namespace
 
 std::vector<CoverageGap> coverage_gaps(const Run& run) {
@@ -114,6 +122,7 @@ std::vector<CoverageGap> coverage_gaps(const Run& run) {
   add_checks_not_run(run, Status::kSkip, gaps);
   add_parts_left_out(run, gaps);
   add_states_unseen(run, gaps);
+  add_unsupported_gpus(run, gaps);
   add_selection(run, gaps);
   return gaps;
 }

@@ -52,7 +52,9 @@ const Result* result_behind(const Run& run, const Finding& finding) {
 
 std::string gpu_at(const Run& run, const std::string& pci) {
   const Gpu* gpu = run.node.at(pci);
-  return gpu == nullptr ? pci : fmt::format("GPU {} ({})", gpu->index, pci);
+  if (gpu == nullptr) return pci;
+  const std::string names = gpu->hip_index ? ", " + runtime_names(*gpu) : "";
+  return fmt::format("GPU {} ({}){}", gpu->index, pci, names);
 }
 
 std::string name_gpus(std::vector<int> indices) {

@@ -57,6 +57,8 @@ std::string Run::verdict_reason() const {
     return causes.empty() ? "a check failed" : join_at_most(causes, 4);
   }
   if (cut_short) return *cut_short;
+  if (std::ranges::count(findings, kind::kUnsupportedGpu.name, &Finding::kind) > 0)
+    return "Radeons and integrated GPUs are not supported yet, and this machine has no other GPU";
   if (const size_t blocked = count(Status::kBlocked); blocked > 0) {
     return counted(blocked, "check") + " could not run";
   }

@@ -11,6 +11,7 @@
 #include "core/node/kfd_topology.hpp"
 #include "core/node/partitions.hpp"
 #include "core/node/pcie.hpp"
+#include "core/profiles/architecture.hpp"
 
 namespace gpuqual {
 namespace {
@@ -100,7 +101,33 @@ void read_software(Inventory& inventory, const Path& root) {
   }
 }
 
+// A new Instinct is an accelerator on the bus, and a site's profile asks for a GPU to be tested.
+bool is_radeon_or_integrated(const Gpu& gpu, const Path& root) {
+  constexpr uint64_t kDisplayClass = 0x03;
+  const auto pci_class = read_number(sysfs::pci_device(gpu.device_pci(), root) / "class");
+  return gpu.sku == kUnknownSku && !gpu.gfx.empty() && !is_known_target(gpu.gfx) &&
+         pci_class.value_or(0) >> 16 == kDisplayClass;
+}
+
+auto why_unopenable(const Gpu& gpu, const Path& root) {
+  const auto problem = why_no_access("/dev/kfd", root);
+  return problem ? problem
+                 : why_no_access(fmt::format("/dev/dri/renderD{}", gpu.render_minor), root);
+}
+
+// HIP numbers the GPUs that the process can open, in KFD's order.
+void number_as_hip_does(KfdTopology& kfd, const Path& root) {
+  std::map<int, Gpu*> by_node;
+  for (KfdGpu& listed : kfd.gpus) {
+    if (!why_unopenable(listed.gpu, root)) by_node[listed.gpu.kfd_node] = &listed.gpu;
+  }
+  int next = 0;
+  for (const auto& [node, gpu] : by_node) gpu->hip_index = next++;
+}
+
 std::string explain_no_gpus(const Inventory& inventory, const Path& root) {
+  if (inventory.has_only_unsupported())
+    return join(texts_of(inventory.unsupported, describe_unsupported), "; ");
   std::error_code ignored;
   if (!exists(root / "sys/class/kfd/kfd", ignored)) {
     return "no driver: amdgpu is not loaded (there is no /sys/class/kfd)";
@@ -119,14 +146,19 @@ Inventory read_amd_inventory(const Profiles& profiles, const Path& root) {
     apply_profile(listed.gpu, profiles);
     read_card_identity(listed.gpu, root);
   }
+  number_as_hip_does(kfd, root);
 
   Inventory inventory;
+  const auto is_left_out = [&](const KfdGpu& listed) {
+    return is_radeon_or_integrated(listed.gpu, root);
+  };
+  for (const KfdGpu& listed : kfd.gpus) {
+    if (is_left_out(listed)) inventory.unsupported.push_back(listed.gpu);
+  }
+  std::erase_if(kfd.gpus, is_left_out);
   inventory.absent = find_absent_gpus(kfd, profiles, root);
   for (const auto& [gpu, host_link] : kfd.gpus) {
-    auto problem = why_no_access("/dev/kfd", root);
-    if (!problem)
-      problem = why_no_access(fmt::format("/dev/dri/renderD{}", gpu.render_minor), root);
-    if (problem) {
+    if (const auto problem = why_unopenable(gpu, root)) {
       inventory.absent.push_back({.pci = gpu.pci,
                                   .withheld = true,
                                   .reason = "cannot be opened: " + problem->message,

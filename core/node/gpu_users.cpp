@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -53,13 +54,33 @@ std::vector<GpuUser> read_gpu_users(const Gpu& gpu, const sysfs::Path& root) {
   for (const sysfs::Path& process : list_folder(root / kKfdProcesses)) {
     GpuUser user{.pid = process.filename()};
     user.vram_bytes = read_number(process / fmt::format("vram_{}", gpu.kfd_id)).value_or(0);
+    std::set<uint64_t> ids;
     for (const sysfs::Path& queue : list_folder(process / "queues")) {
       const auto id = read_number(queue / "gpuid");
-      if (id) ++(id == gpu.kfd_id ? user.queues : user.queues_elsewhere);
+      if (!id) continue;
+      ++(id == gpu.kfd_id ? user.queues : user.queues_elsewhere);
+      ids.insert(*id);
     }
+    user.gpus_with_queues = ids.size();
     if (user.queues > 0 || user.vram_bytes > kTrifleBytes) users.push_back(user);
   }
   return users;
+}
+
+bool looks_like_agent(const GpuUser& user, size_t gpus) {
+  constexpr int kMostQueues = 2;
+  return user.gpus_with_queues >= gpus && user.queues <= kMostQueues &&
+         user.vram_bytes <= kTrifleBytes;
+}
+
+bool is_named_in(const std::vector<std::string>& names, const GpuUser& user,
+                 const sysfs::Path& root) {
+  constexpr size_t kLongestName = 15;  // that the kernel keeps
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    if (const auto pid = parse_number(name)) return pid == parse_number(user.pid);
+    const std::string program = sysfs::Path(name).filename();
+    return read_text(root / "proc" / user.pid / "comm") == program.substr(0, kLongestName);
+  });
 }
 
 std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root) {

@@ -14,11 +14,20 @@ struct GpuUser {
   int queues = 0;
   int queues_elsewhere = 0;  // on other GPUs
   uint64_t vram_bytes = 0;
+  size_t gpus_with_queues = 0;
 };
 
 // The processes that have a queue on the GPU, or more than a trifle of its memory. One that has
 // merely started the runtime is listed against every GPU, and has neither.
 std::vector<GpuUser> read_gpu_users(const Gpu& gpu, const sysfs::Path& root = "/");
+
+// Whether it has what an agent that reads hardware counters has: a queue on each of the node's
+// `gpus`, the runtime's own queue beside it, and a trifle of memory.
+bool looks_like_agent(const GpuUser& user, size_t gpus);
+
+// Whether one of `names` is its pid, or its name as `ps -o comm` has it.
+bool is_named_in(const std::vector<std::string>& names, const GpuUser& user,
+                 const sysfs::Path& root = "/");
 
 // "process 4711 (python3) with 2 queues and 1024 MiB"
 std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root = "/");

@@ -32,7 +32,6 @@ const char* variable_that_lists_gpus(bool some_are_hidden) {
 
 // As the runtime reads a mask: by rank in KFD's order, or by id.
 std::vector<Gpu> gpus_named_by(const std::string& item, std::vector<Gpu> all) {
-  std::ranges::stable_sort(all, {}, &Gpu::kfd_node);
   if (const auto rank = parse_number(item))
     return *rank < all.size() ? std::vector{all[*rank]} : std::vector<Gpu>();
   std::erase_if(all, [&](const Gpu& gpu) { return lower_case(item) != "gpu-" + gpu.unique_id; });
@@ -55,14 +54,16 @@ std::vector<Gpu> gpus_of_slurm_job(const Inventory& node) {
   std::map<int, Gpu> given;
   bool all_are_found = true;
   for (const std::string& item : split(list, ", ")) {
-    const std::vector<Gpu> named = gpus_named_by(item, node.gpus);
+    const std::vector<Gpu> named = gpus_named_by(item, node.in_runtime_order());
     for (const Gpu& gpu : named) given[gpu.index] = gpu;
     all_are_found = all_are_found && !named.empty();
   }
+  const bool names_some = !given.empty();
+  for (const Gpu& gpu : node.unsupported) given.erase(gpu.index);
   // Under a device cgroup, a mask may still have the whole node's numbers.
   if (some_are_hidden && !all_are_found) return node.gpus;
   // A lost GPU is a finding, and no mistake of the user's.
-  if ((all_are_found && !given.empty()) || some_are_lost) return values_of(given);
+  if ((all_are_found && names_some) || some_are_lost) return values_of(given);
   throw std::runtime_error(
       fmt::format("this Slurm job has {}='{}', and the node has {}; ask Slurm for GPUs, or name "
                   "them with --gpus",

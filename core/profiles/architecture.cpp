@@ -23,19 +23,28 @@ GPUQUAL_JSON_FIELDS(Architecture, vector_rates, matrix_rates, fp64_rate_of_serve
                     forwards_all_atomics, lacks_ecc, retires_pages_by_rows, has_stepless_clock,
                     has_unrated_xgmi, lacks_xgmi_link_states)
 
-const Architecture& architecture_of(const std::string& target) {
-  static const Architecture kUnknown;
+namespace {
+
+const std::map<std::string, Architecture>& known_architectures() {
   static const std::map<std::string, Architecture> kKnown = [] {
     const Table file = Table::parse({"architectures.toml", std::string(kArchitecturesToml)});
-    const Json defaults = kUnknown;
+    const Json defaults = Architecture();
     const auto keys = texts_of(defaults.get<std::map<std::string, Json>>(),
                                [](const auto& field) { return field.first; });
     for (const std::string& name : file.keys()) file.table(name)->allow_only(keys);
     return file.as_json().get<std::map<std::string, Architecture>>();
   }();
-  const auto found = kKnown.find(target);
-  return found == kKnown.end() ? kUnknown : found->second;
+  return kKnown;
 }
+
+}  // namespace
+
+const Architecture& architecture_of(const std::string& target) {
+  static const Architecture kUnknown;
+  return is_known_target(target) ? known_architectures().at(target) : kUnknown;
+}
+
+bool is_known_target(const std::string& target) { return known_architectures().contains(target); }
 
 bool is_server_part(const Gpu& gpu) {
   return gpu.sku_facts && std::ranges::count(architecture_of(gpu.gfx).consumer_skus, gpu.sku) == 0;

@@ -46,6 +46,9 @@ struct Architecture {
 
 const Architecture& architecture_of(const std::string& target);
 
+// Whether architectures.toml has it.
+bool is_known_target(const std::string& target);
+
 // Whether it has a profile, and is not a consumer card with a chip that servers have too.
 bool is_server_part(const Gpu& gpu);
 

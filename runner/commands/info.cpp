@@ -36,6 +36,14 @@ Json sample_or_error(MonitorLink& monitor, const Gpu& gpu) {
   }
 }
 
+TextMap sensor_versions(MonitorLink& monitor, const Gpu& gpu) {
+  try {
+    return monitor.call(gpu.index, request::ReadVersions());
+  } catch (const MonitorError&) {
+    return {};  // the readings say why
+  }
+}
+
 std::string sensors_text(const Json& reading) {
   if (reading.contains("error")) return "unread: " + reading["error"].get<std::string>();
   const Sample sample = reading;
@@ -53,6 +61,7 @@ std::string gpu_text(const Gpu& gpu, const Inventory& node, const Facts& facts,
   const auto add = [&](const std::string& name, const std::string& value) {
     text += fmt::format("  {:<9} {}\n", name, value);
   };
+  if (gpu.hip_index) add("known as", runtime_names(gpu));
   for (const auto& [name, value] : facts) add(name, value);
   if (!is_first_listed(gpu, node.gpus)) return text;
   if (const std::string card = card_text(gpu); !card.empty()) add("card", card);
@@ -63,10 +72,12 @@ std::string gpu_text(const Gpu& gpu, const Inventory& node, const Facts& facts,
   return text;
 }
 
-int show_node(const Site& site, bool json) {
-  MonitorLink monitor;
+int show_node(const Site& site, SensorChoice sensors, bool json) {
+  MonitorLink monitor(sensors);
   Inventory node = inventory_with_memory(monitor, site);
+  if (!node.gpus.empty()) monitor.require_chosen_sensors();
   read_power_settings(node.gpus, monitor);
+  if (!node.gpus.empty()) node.versions.merge(sensor_versions(monitor, node.gpus.front()));
   const auto virtual_node = current_virtual_node();
   Json report = node;
   report["virtual"] = virtual_node.has_value();
@@ -82,13 +93,16 @@ int show_node(const Site& site, bool json) {
     report["gpus"][i]["facts"] = TextMap(facts.begin(), facts.end());
   }
   for (const AbsentGpu& gpu : node.absent) text += gpu.describe() + '\n';
-  if (node.why_no_gpus) text += fmt::format("No GPU: {}\n", *node.why_no_gpus);
+  for (const Gpu& gpu : node.unsupported) text += describe_unsupported(gpu) + '\n';
+  if (node.why_no_gpus && !node.has_only_unsupported())
+    text += fmt::format("No GPU: {}\n", *node.why_no_gpus);
   const HostFacts host = read_host_facts();
   report["host_facts"] = host;
   for (const auto& [name, value] : describe_host(host))
     text += fmt::format("{}: {}\n", name, value);
   text += fmt::format("Versions: {}\n", pairs_text(node.versions));
   fmt::print("{}", json ? dump(report, 2) + '\n' : printable(text));
+  if (node.has_only_unsupported()) return exit_code(Verdict::kInconclusive);
   return node.gpus.empty() ? exit_code(Verdict::kFail) : 0;
 }
 
@@ -97,9 +111,10 @@ Action declare_info(CLI::App& command, const Words& words) {
   command.add_flag("--json", *json, "As JSON");
   const auto options = std::make_shared<RunOptions>();
   add_run_option(command, *find_run_option("--config"), *options);
+  add_run_option(command, *find_run_option("--sensors"), *options);
   return [options, json, node = std::make_shared<VirtualOptions>(command, words)] {
     node->enter_if_asked();
-    return show_node(read_and_check_site(*options), *json);
+    return show_node(read_and_check_site(*options), options->sensors, *json);
   };
 }
 

@@ -26,14 +26,24 @@
 namespace gpuqual::cli {
 namespace {
 
-std::optional<Terminal> terminal_on_stdout() {
+// With --json, standard output has the report and nothing else.
+std::ostream& text_stream(const RunOptions& options) {
+  return options.json ? std::cerr : std::cout;
+}
+
+std::optional<Terminal> terminal_on(int fd) {
   const char* kind = getenv("TERM");
   winsize size{};
-  if (kind == nullptr || std::string_view(kind) == "dumb" ||
-      ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) {
+  if (kind == nullptr || std::string_view(kind) == "dumb" || ioctl(fd, TIOCGWINSZ, &size) != 0) {
     return std::nullopt;
   }
   return size.ws_col > 1 ? Terminal{size.ws_col, size.ws_row} : Terminal();
+}
+
+Console console_for(const RunOptions& options) {
+  static std::ostream nowhere(nullptr);
+  if (options.quiet) return {nowhere, std::nullopt};
+  return {text_stream(options), terminal_on(options.json ? STDERR_FILENO : STDOUT_FILENO)};
 }
 
 // On a real node such checks are `blocked`. A virtual one that cannot be run is a bad argument.
@@ -46,39 +56,51 @@ void require_code(const std::vector<Gpu>& gpus, const std::vector<CheckSpec>& ch
 }
 
 // Returns what kept a file from being written.
-std::optional<std::string> save_reports(const Run& run, const Recorder& recorder) try {
+std::optional<std::string> save_reports(const Run& run, const Recorder& recorder,
+                                        const RunOptions& options) try {
   // From half a journal they would be wrong, and they would take the last of the disk.
   if (recorder.journal_error()) return recorder.journal_error();
   write_reports(run, recorder.folder());
-  std::cout << "\nReports: " << recorder.folder().string() << '\n';
+  // Even a quiet run tells of a folder whose name it chose itself.
+  if (!options.quiet || !options.out) {
+    text_stream(options) << (options.quiet ? "" : "\n") << "Reports: " << recorder.folder().string()
+                         << '\n';
+  }
   return std::nullopt;
 } catch (const std::exception& error) {
   return error.what();
 }
 
-int publish(Recorder& recorder, bool folder_was_asked_for) {
+void print_outcome(const Run& run, const RunOptions& options) {
+  if (options.json) write_json(run, std::cout);
+  std::cout.flush();
+  if (options.quiet) return write_verdict(run, text_stream(options));
+  text_stream(options) << '\n';
+  write_summary(run, text_stream(options));
+}
+
+int publish(Recorder& recorder, const RunOptions& options) {
   const Run run = recorder.take_run();
   const bool failed = run.verdict() == Verdict::kFail;
   std::optional<std::string> file_error = recorder.journal_error();
   // Without --out, only a run that has something to look into leaves files behind.
   const bool went_wrong = failed || run.count(Status::kBlocked) > 0;
-  if (folder_was_asked_for || (went_wrong && !run.results.empty())) {
-    file_error = save_reports(run, recorder);
+  if (options.out || (went_wrong && !run.results.empty())) {
+    file_error = save_reports(run, recorder, options);
   } else {
     std::error_code ignored;
     std::filesystem::remove_all(recorder.folder(), ignored);
   }
   // Trouble with a disk must not hide trouble with a GPU, from the exit code or from the last line.
   if (file_error && failed) std::cerr << "gpuqual: " << printable(*file_error) << '\n';
-  std::cout << '\n';
-  write_summary(run, std::cout);
+  print_outcome(run, options);
   if (file_error && !failed) throw std::runtime_error(*file_error);
   return exit_code(run.verdict());
 }
 
 int qualify_node(const RunOptions& options, const Site& site) {
   catch_interrupts();
-  MonitorLink monitor;
+  MonitorLink monitor(options.sensors);
   const BuildDescription build = describe_build();
   site.require_known_figures(build.checks);
   const std::vector<CheckSpec> checks =
@@ -86,9 +108,9 @@ int qualify_node(const RunOptions& options, const Site& site) {
   Inventory node = inventory_or_reason(monitor, site);
   std::vector<Gpu> gpus = choose_gpus(node, options.checks.gpus);
   if (current_virtual_node()) require_code(gpus, checks, build);
+  if (!gpus.empty()) monitor.require_chosen_sensors();
 
-  Recorder recorder(options.out ? *options.out : make_temporary_folder(),
-                    Console(std::cout, terminal_on_stdout()));
+  Recorder recorder(options.out ? *options.out : make_temporary_folder(), console_for(options));
   recorder.record(describe_start(options, site));
   const std::vector<Finding> restored = restore_earlier_runs();
   read_power_settings(node.gpus, monitor);
@@ -115,7 +137,7 @@ int qualify_node(const RunOptions& options, const Site& site) {
     recorder.record(finding);
   }
   recorder.record(RunFinished{cut_short ? cut_short : recorder.journal_error()});
-  return publish(recorder, options.out.has_value());
+  return publish(recorder, options);
 }
 
 Action declare_run(CLI::App& command, const Words& words) {

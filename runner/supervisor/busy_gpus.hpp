@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/node/gpu_users.hpp"
+#include "runner/supervisor/bystanders.hpp"
 #include "runner/supervisor/kernel_log.hpp"
 
 namespace gpuqual {
@@ -15,19 +16,24 @@ constexpr Seconds kTimeToLeave = 2s;
 
 class BusyGpus {
  public:
-  BusyGpus(Recorder& recorder, KernelLog& log) : recorder_(recorder), log_(log) {}
+  BusyGpus(Recorder& recorder, KernelLog& log, Bystanders bystanders)
+      : recorder_(recorder), log_(log), bystanders_(std::move(bystanders)) {}
 
-  // Whether a process not seen before is on one of them, and may still turn out to have ended.
-  bool someone_may_be_leaving(const std::vector<Gpu>& gpus, Seconds waited) const;
+  // Whether a process not seen before is on one of them, and may still turn out to have ended,
+  // or to be a monitoring agent.
+  bool someone_may_be_leaving(const std::vector<Gpu>& gpus, Seconds waited);
 
-  // Counts every user as someone else, until the next look.
-  void look_at(const Gpu& gpu);
+  // Each counts every user but the bystanders as someone else, until the next look.
+  void look_at(const Gpu& gpu) { remember(gpu, bystanders_.others_between_checks(gpu)); }
+  void look_during_check(const Gpu& gpu) { remember(gpu, bystanders_.others_during_check(gpu)); }
+
+  bool is_free(const Gpu& gpu) { return bystanders_.others_between_checks(gpu).empty(); }
 
   // If any of them is busy. It is then reported as such.
   std::optional<std::string> why_left_alone(const std::vector<Gpu>& gpus);
 
   // For a GPU on which this run has one process. Pids would not tell which, in a container.
-  static bool is_shared(const Gpu& gpu);
+  bool is_shared(const Gpu& gpu) const;
 
  private:
   struct Use {
@@ -36,8 +42,11 @@ class BusyGpus {
     bool reported = false;
   };
 
+  void remember(const Gpu& gpu, std::vector<GpuUser> users);
+
   Recorder& recorder_;
   KernelLog& log_;
+  Bystanders bystanders_;
   std::map<int, Use> uses_;  // by GPU
 };
 

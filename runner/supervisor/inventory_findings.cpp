@@ -43,8 +43,13 @@ void judge_presence(const Inventory& node, const std::vector<Gpu>& tested,
   const bool job_has_none = is_in_slurm_job() && count_of_slurm_gpus() == 0 &&
                             !node.absent.empty() &&
                             std::ranges::all_of(node.absent, &AbsentGpu::withheld);
-  if (node.why_no_gpus && !job_has_none)
+  if (node.has_only_unsupported()) {
+    recorder.report(kind::kUnsupportedGpu, std::nullopt, *node.why_no_gpus);
+    recorder.record(
+        Result{{"Unsupported"}, Status::kBlocked, "no GPU here is of a kind that gpuqual tests"});
+  } else if (node.why_no_gpus && !job_has_none) {
     recorder.report(kind::kNoGpu, std::nullopt, *node.why_no_gpus);
+  }
   if (node.why_no_gpus && job_has_none)
     recorder.record(Result{{"Withheld"}, Status::kBlocked, "this Slurm job was given no GPU"});
   if (node.driver_is_silent) recorder.report(kind::kSmiHang, std::nullopt, *node.why_no_gpus);

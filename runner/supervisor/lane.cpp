@@ -204,10 +204,10 @@ void Lane::let_worker_go_on() {
     for (const auto& [device, mark] : running_->ras_marks) context_.ras.at(device).refresh();
   }
   if (!counters_are_in()) return;
-  if (job_.gpu && BusyGpus::is_shared(context_.gpu(*job_.gpu))) {
+  if (job_.gpu && context_.busy.is_shared(context_.gpu(*job_.gpu))) {
     // The other may be a child of the check, on its way out.
     if (since(*running_->ended) < kTimeToLeave) return;
-    context_.busy.look_at(context_.gpu(*job_.gpu));
+    context_.busy.look_during_check(context_.gpu(*job_.gpu));
     other_job_came_ = true;
   }
   worker_->release();

@@ -23,7 +23,7 @@ struct RunContext {
   KernelLog kernel_log{node, gpus, recorder};
   std::map<int, SensorWatch> sensors;
   std::map<std::string, RasWatch> ras;  // by device, since partitions share their counters
-  BusyGpus busy{recorder, kernel_log};
+  BusyGpus busy{recorder, kernel_log, {node, options.ignored_processes, sensors, recorder}};
   uint64_t round_seed = 0;
   bool is_passive = false;  // the whole run
   std::optional<Recollection> recollection;

@@ -111,6 +111,16 @@ void report_monitor_restart(const std::string& how, RunContext& context) {
           how, context.recorder.now(), checks.empty() ? "no check" : join_at_most(checks, 8)));
 }
 
+// The source of readings can change, since sysfs serves until a slow library has started.
+void ask_for_versions(RunContext& context) {
+  const auto record_if_new = [&context](const Answer<TextMap>& answer) {
+    const TextMap& known = context.recorder.run().versions;
+    if (answer.value && !std::ranges::includes(known, *answer.value))
+      context.recorder.record(VersionsSeen{*answer.value});
+  };
+  context.monitor.post(context.gpus.front().index, request::ReadVersions(), record_if_new);
+}
+
 void start_watching(RunContext& context) {
   context.monitor.keep_alive(context.node, kMonitorRestarts, [&context](const std::string& how) {
     report_monitor_restart(how, context);
@@ -122,10 +132,7 @@ void start_watching(RunContext& context) {
     const Gpu& first = *std::ranges::find(context.node.gpus, gpu.device_pci(), &Gpu::device_pci);
     context.sensors.try_emplace(first.index, first, context.monitor, context.recorder);
   }
-  context.monitor.post(context.gpus.front().index, request::ReadVersions(),
-                       [&context](const Answer<TextMap>& answer) {
-                         if (answer.value) context.recorder.record(VersionsSeen{*answer.value});
-                       });
+  ask_for_versions(context);
 }
 
 CountsByDevice latest_counts(const RunContext& context) {
@@ -212,7 +219,7 @@ bool wants_another_round(const RunContext& context) {
 // A soak waits for a free GPU, or it would fill its journal with rounds that are all blocked.
 void await_free_gpu(RunContext& context) {
   const auto is_free = [&](const Gpu& gpu) {
-    return !context.lost.contains(gpu.index) && read_gpu_users(gpu).empty();
+    return !context.lost.contains(gpu.index) && context.busy.is_free(gpu);
   };
   while (!context.is_passive && wants_another_round(context) &&
          std::ranges::none_of(context.gpus, is_free)) {
@@ -246,6 +253,7 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
     ++context.round_seed;
     await_free_gpu(context);
   } while (wants_another_round(context));
+  ask_for_versions(context);
   take_readings(context);
   await_leaving_processes(gpus_to_audit(context), context);
   leaks.judge_after(gpus_to_audit(context));

@@ -45,6 +45,41 @@ TEST(BusyGpu, IsLeftAloneWhileTheOthersAreTested) {
   EXPECT_FALSE(std::filesystem::exists(run.folder / "logs/gpu1-xnack-off.log"));
 }
 
+TEST(BusyGpu, IsNotOneWithAMonitoringAgentsIdleQueue) {
+  const LiveNode node({"2xmi210"});
+  const auto agent = start_other_job(node, {"03", kSecondBus});
+  const FinishedRun run({"--filter", "Runtime.Answers,Peer.Kernel", "--xnack", "off", "--strict"},
+                        node.environment());
+  EXPECT_EQ(run.outcome.code, 0) << run.outcome.output;
+  EXPECT_THAT(run.outcome.output, HasSubstr("process " + std::to_string(agent->pid())));
+}
+
+// It has a queue on every GPU of this node, and little memory.
+TEST(BusyGpu, IsOneOnWhichASmallJobComputes) {
+  const LiveNode node({"mi210", "--inject", "kernel-hang"});
+  const Words one_check = {"--filter", "Runtime.Answers", "--xnack", "off", "--timeout", "5m"};
+  BackgroundRun job(node, one_check);
+  await("load", [&] { return node.shell("cat $gpu/gpu_busy_percent").starts_with("100"); });
+  EXPECT_THAT(FinishedRun(one_check, node.environment()).report.findings(),
+              ElementsAre(testing::StartsWith("gpu-busy")));
+}
+
+TEST(BusyGpu, IsNotOneWhoseProcessTheUserNames) {
+  const LiveNode node({"2xmi210"});
+  const auto job = start_other_job(node, {kSecondBus});
+  const Scratch site;
+  site.write("site.toml", "ignore_processes = ['gpu-holder']\n");
+  for (const auto& [options, code] :
+       {std::pair<Words, int>{
+            {"--ignore-process", std::to_string(job->pid()), "--ignore-process", "rdcd"}, 0},
+        {{"--config", site / "site.toml"}, 0},
+        {{"--ignore-process", "gpu,1"}, 3}}) {
+    Words words = {"--gpus", "1", "--filter", "Runtime.Answers", "--xnack", "off"};
+    words.insert(words.end(), options.begin(), options.end());
+    EXPECT_EQ(FinishedRun(words, node.environment()).outcome.code, code) << options.back();
+  }
+}
+
 TEST(BusyGpu, KeepsPowerControlOffTheOtherDieOfItsPackage) {
   const LiveNode node({"mi250"});
   const auto job = start_other_job(node, {kSecondBus});
