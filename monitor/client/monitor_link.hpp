@@ -62,7 +62,7 @@ class MonitorLink {
   // Returns at once; a later receive() calls `on_answer`, with an error if the monitor is gone.
   template <class Request>
   void post(std::optional<int> gpu, const Request& request,
-            std::function<void(const Answer<typename Request::Reply>&)> on_answer = {}) {
+            const std::function<void(const Answer<typename Request::Reply>&)>& on_answer = {}) {
     forward(gpu, request, [on_answer](const Json& line) {
       Answer<typename Request::Reply> answer{.error = line.value("error", "")};
       if (line.contains("value")) line["value"].get_to(answer.value.emplace());

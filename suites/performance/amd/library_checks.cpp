@@ -77,7 +77,7 @@ double TimedSgemm::rate(const std::string& name, const std::function<hipError_t(
 // rocBLAS aborts on a GPU for which it has no kernels, so a child process goes first.
 std::optional<std::string> why_rocblas_fails(Check& check, const std::string& file) {
   return why_it_dies(check, "try rocBLAS", [&] {
-    const Buffer<float> one(std::vector{1.0F});
+    const Buffer<float> one(std::vector<float>{1.0F});
     const Buffer<float> product(1);
     Rocblas(file).sgemm({{1, 1, 1}, one.data(), one.data(), product.data()});
     HIP_CHECK(hipDeviceSynchronize());

@@ -16,8 +16,9 @@ Profile profile_named(const std::string& sku) {
 Gpu rated(const std::string& sku) { return rated_gpu(profile_named(sku)); }
 
 Status status_of(double value, const std::optional<Limit>& limit, const Site& site = {}) {
+  EXPECT_TRUE(limit);
   Measurement figure{"x", value};
-  hold_to_limits(figure, limit.value(), site, kMi210, {"A.B"});
+  hold_to_limits(figure, limit, site, kMi210, {"A.B"});
   return figure.status;
 }
 
