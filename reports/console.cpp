@@ -19,15 +19,16 @@ std::string result_line(const Result& result) {
   std::string detail = first_line(result.message);
   if (detail.empty() && !result.measurements.empty())
     detail = describe(result.measurements.front());
-  return trimmed(fmt::format("{:<8}{:<18}{:<34}{:5.1f} s  {}", to_string(result.status),
-                             place_of(result), result.check, result.seconds, detail)) +
+  return trimmed(fmt::format("{:<8}{:<{}} {:<33} {:5.1f} s  {}", to_string(result.status),
+                             place_of(result), result.condition ? 33 : 17, result.check,
+                             result.seconds, detail)) +
          '\n';
 }
 
 std::string running_line(const Run::InFlight& running, double now) {
   const Result& result = running.result;
   std::string line =
-      fmt::format("{:<18}{} {:.0f} s", place_of(result), result.check, now - running.since);
+      fmt::format("{:<17} {} {:.0f} s", place_of(result), result.check, now - running.since);
   for (const auto& [sensor, unit] : {std::pair{sensor::kEngineClock, "MHz"},
                                      {sensor::kPower, "W"},
                                      {sensor::kTemperature, "C"}}) {

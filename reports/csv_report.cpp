@@ -1,6 +1,7 @@
 // telemetry.csv: every sample, in RFC 4180's form.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -32,6 +33,7 @@ class TelemetryRows {
     }
     out_ << "seconds,utc,gpu,pci,check,xnack,sleep_state";
     for (const std::string& name : sensors_) out_ << ',' << csv_text(name);
+    if (has_conditions_) out_ << ",condition";
     end_line();
   }
 
@@ -65,6 +67,7 @@ class TelemetryRows {
       const std::optional<double> value = sample.sensor(name);
       line += value && std::isfinite(*value) ? fmt::format(",{}", *value) : ",";
     }
+    if (has_conditions_) line += ',' + label_of(running.condition);
     out_ << line;
     end_line();
   }
@@ -76,6 +79,8 @@ class TelemetryRows {
   std::ostream& out_;
   std::optional<double> started_;
   std::set<std::string> sensors_;
+  const bool has_conditions_ = std::ranges::any_of(
+      run_.results, [](const Result& result) { return result.condition.has_value(); });
   std::map<std::optional<int>, Case> running_;
 };
 

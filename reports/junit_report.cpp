@@ -20,6 +20,8 @@ std::string junit_details(const Result& result) {
   std::string text;
   if (!result.message.empty())
     text += fmt::format("{}: {}\n", to_string(result.status), result.message);
+  if (result.condition && result.condition->on_any_gpu && result.gpu)
+    text += fmt::format("on GPU {}\n", *result.gpu);
   for (const Measurement& measurement : result.measurements) text += describe(measurement) + '\n';
   for (const auto& [name, note] : result.notes) text += fmt::format("{}: {}\n", name, note);
   if (result.repeat) text += fmt::format("Repeat: {}\n", *result.repeat);
@@ -83,7 +85,10 @@ void write_junit(const Run& run, std::ostream& out) {
   std::map<std::string, std::vector<const Result*>> suites;
   for (const Result& result : run.results) {
     std::string name = root + (result.gpu ? fmt::format(".gpu{}", *result.gpu) : ".node");
+    // Jenkins follows a test from build to build by its class, which must not depend on chance.
+    if (result.condition && result.condition->on_any_gpu) name = root + ".any-gpu";
     if (result.xnack) name += fmt::format("-xnack-{}", to_string(*result.xnack));
+    if (const std::string label = label_of(result.condition); !label.empty()) name += "-" + label;
     suites[name].push_back(&result);
   }
   const Result verdict = verdict_case(run);

@@ -100,9 +100,11 @@ class Gauges {
 };
 
 MetricLabels case_labels(const Case& which) {
-  return {{"check", which.check},
-          {"gpu", which.gpu ? std::to_string(*which.gpu) : ""},
-          {"xnack", which.xnack ? to_string(*which.xnack) : ""}};
+  MetricLabels labels = {{"check", which.check},
+                         {"gpu", which.gpu ? std::to_string(*which.gpu) : ""},
+                         {"xnack", which.xnack ? to_string(*which.xnack) : ""}};
+  if (which.condition) labels.emplace_back("condition", label_of(which.condition));
+  return labels;
 }
 
 void set_run_gauges(const Run& run, Gauges& gauges) {

@@ -10,6 +10,7 @@
 #include "core/judge/identity_text.hpp"
 #include "core/judge/outcomes.hpp"
 #include "reports/formats.hpp"
+#include "reports/test_table_text.hpp"
 
 namespace gpuqual {
 namespace {
@@ -111,7 +112,8 @@ std::string reservations(const Run& run) {
 }  // namespace
 
 void write_summary(const Run& run, std::ostream& out) {
-  std::string text = run.results.empty() ? "" : gpu_table(run) + not_covered(run);
+  std::string text =
+      run.results.empty() ? "" : gpu_table(run) + not_covered(run) + test_table_text(run);
   // The worst stands last, next to the verdict.
   for (const Severity severity : {Severity::kInfo, Severity::kWarn, Severity::kFail}) {
     for (const Finding& finding : run.findings) {

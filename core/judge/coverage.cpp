@@ -59,7 +59,7 @@ void add_parts_left_out(const Run& run, Gaps& gaps) {
 void add_selection(const Run& run, Gaps& gaps) {
   const auto add = [&](const std::string& reason) { gaps.push_back({.reason = reason}); };
   // A trial of a user's command has that level too, and an XNACK mode.
-  const auto has_mode = [](const Result& result) { return result.xnack.has_value(); };
+  const auto has_mode = [](const Result& result) { return result.xnack || result.condition; };
   if (run.start.level == Level::kHealth && std::ranges::none_of(run.results, has_mode))
     add("level health is passive: it runs nothing on a GPU");
   if (run.start.level == Level::kQuick) add("level quick leaves out the checks of level standard");

@@ -79,14 +79,15 @@ class RankedFigures {
     const std::optional<double> margin = margins_of(figure.ranking->steadiness).behind_xnack_off;
     if (!margin || which.xnack != Xnack::kOn) return std::nullopt;
     const auto is_rival = [&](const Case& other) {
-      return other.xnack == Xnack::kOff && other.gpu == which.gpu;
+      return other.xnack == Xnack::kOff && other.gpu == which.gpu &&
+             other.condition == which.condition;
     };
     const std::vector<double> off = values_where(which, figure, is_rival);
     return off.empty() ? std::nullopt : lag_beyond(*margin, figure, median(off), "XNACK off");
   }
 
   bool is_sibling(const Case& which, const Case& other) const {
-    return other.xnack == which.xnack && other.gpu &&
+    return other.xnack == which.xnack && other.condition == which.condition && other.gpu &&
            kinds_.at(*other.gpu) == kinds_.at(*which.gpu);
   }
 

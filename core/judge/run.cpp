@@ -9,6 +9,17 @@
 
 namespace gpuqual {
 
+namespace {
+
+void strike_off(std::list<Case>& waiting, const Case& which) {
+  Case as_planned = which;
+  if (which.condition && which.condition->on_any_gpu) as_planned.gpu.reset();
+  const auto planned = std::ranges::find(waiting, as_planned);
+  if (planned != waiting.end()) waiting.erase(planned);
+}
+
+}  // namespace
+
 void Run::apply(const Event& event) {
   seconds = std::max(seconds, event.time);
   std::visit([this](const auto& body) { add(body); }, event.body);
@@ -32,9 +43,7 @@ void Run::add(const Planned& event) {
 
 void Run::add(const CheckStarted& event) {
   const Case& which = event;
-  if (const auto planned = std::ranges::find(waiting, which); planned != waiting.end()) {
-    waiting.erase(planned);
-  }
+  strike_off(waiting, which);
   in_flight.push_back({Result{which}, seconds});
 }
 
@@ -53,9 +62,8 @@ void Run::add(Result result) {
     if (ran && result.gpu && result.telemetry.samples == 0) {
       unsampled_results_[*result.gpu].push_back(results.size());
     }
-  } else if (const auto planned = std::ranges::find(waiting, Case(result));
-             planned != waiting.end()) {
-    waiting.erase(planned);
+  } else {
+    strike_off(waiting, result);
   }
   result.seed = round_seed_;
   result.status = judged(result.status);
@@ -65,7 +73,9 @@ void Run::add(Result result) {
 
 void Run::add(const Sample& sample) {
   for (InFlight& running : in_flight) {
-    if (running.result.gpu == sample.gpu) running.result.telemetry.add(sample);
+    const bool is_test_of_all_gpus = !running.result.gpu && running.result.condition;
+    if (running.result.gpu == sample.gpu || is_test_of_all_gpus)
+      running.result.telemetry.add(sample);
   }
   // A check can be over before the sample that its start asked for arrives.
   for (const size_t index : std::exchange(unsampled_results_[sample.gpu], {})) {

@@ -6,6 +6,7 @@
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/run.hpp"
+#include "core/judge/test_table.hpp"
 
 namespace gpuqual {
 
@@ -28,7 +29,12 @@ Status Run::judged(Status status) const {
 
 // If work for the GPUs was asked for, passive checks cannot stand in for it.
 bool Run::something_ran() const {
-  const auto uses_gpu = [](const Result& result) { return result.xnack.has_value(); };
+  // Nor can the built-in checks stand in for the user's tests.
+  const auto is_test = [](const Result& result) { return result.condition.has_value(); };
+  const bool has_tests = std::ranges::any_of(results, is_test);
+  const auto uses_gpu = [&](const Result& result) {
+    return has_tests ? is_test(result) : result.xnack.has_value();
+  };
   const bool needs_gpu_work = std::ranges::any_of(results, uses_gpu);
   return std::ranges::any_of(results, [&](const Result& result) {
     return (result.status == Status::kPass || result.status == Status::kWarn) &&
@@ -54,7 +60,9 @@ std::string Run::verdict_reason() const {
       if (finding.severity != Severity::kFail) continue;
       causes.push_back(finding.pci ? finding.kind + " at " + *finding.pci : finding.kind);
     }
-    return causes.empty() ? "a check failed" : join_at_most(causes, 4);
+    const std::string pattern = start.tests ? test_table_of(*this).pattern : "";
+    return (causes.empty() ? "a check failed" : join_at_most(causes, 4)) +
+           (pattern.empty() ? "" : ": " + pattern);
   }
   if (cut_short) return *cut_short;
   if (std::ranges::count(findings, kind::kUnsupportedGpu.name, &Finding::kind) > 0)
@@ -64,6 +72,7 @@ std::string Run::verdict_reason() const {
   }
   if (results.empty()) return "nothing ran: no check matches the level and the filter";
   if (count(Status::kSkip) == results.size()) return "nothing ran: every check was skipped";
+  if (!something_ran() && start.tests) return "none of your tests ran: all were skipped";
   if (!something_ran()) return "nothing ran on a GPU: all but the passive checks were skipped";
   return fmt::format("{} passed", counted(count(Status::kPass) + count(Status::kWarn), "check")) +
          (count(Status::kWarn) > 0 ? fmt::format(", {} with a warning", count(Status::kWarn)) : "");

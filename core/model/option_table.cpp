@@ -24,6 +24,10 @@ OptionText option_text(const std::vector<std::string>& list) {
   return option_text(join(list, ","));
 }
 OptionText option_text(uint64_t number) { return std::to_string(number); }
+OptionText option_text(int number) { return std::to_string(number); }
+OptionText option_text(const std::vector<Switch>& settings) {
+  return option_text(texts_of(settings, [](Switch setting) { return to_string(setting); }));
+}
 OptionText option_text(Level level) { return to_string(level); }
 OptionText option_text(Xnack mode) { return to_string(mode); }
 OptionText option_text(SensorChoice source) { return to_string(source); }
@@ -70,6 +74,50 @@ RunOption flag(const char* name, Field field, unsigned uses, const char* purpose
       name, "", field, [](const std::string&) { return true; }, uses, purpose);
 }
 
+// Absolute, so that a command that repeats a test works from any folder.
+RunOption test_source_option(const char* name, const char* value,
+                             std::vector<std::string> TestSources::*list, const char* purpose) {
+  const auto take = [list](RunOptions& options, const std::string& text) {
+    if (text.empty()) throw std::invalid_argument("the name is empty");
+    for (const std::string& given : split(text, "\n")) {
+      std::error_code ignored;
+      const bool is_here =
+          given.find('/') != std::string::npos || std::filesystem::exists(given, ignored);
+      const std::string path =
+          is_here ? std::filesystem::absolute(given).lexically_normal().string() : given;
+      std::vector<std::string>& all = options.tests.*list;
+      if (std::ranges::count(all, path) == 0) all.push_back(path);
+    }
+  };
+  const auto give = [list](const RunOptions& options) {
+    return option_text(join(options.tests.*list, "\n"));
+  };
+  return {name, value, purpose, kInRepeat | kInReproOfChecks, take, give, /*may_repeat=*/true};
+}
+
+RunOption all_gpus_option() {
+  return {"--all-gpus",
+          "GLOBS",
+          "Those of your tests that need every GPU at once",
+          kInRepeat | kInReproOfChecks,
+          [](RunOptions& options, const std::string& text) { options.tests.all_gpus = text; },
+          [](const RunOptions& options) { return option_text(options.tests.all_gpus); }};
+}
+
+RunOption idle_option(unsigned uses) {
+  const auto take = [](RunOptions& options, const std::string& text) {
+    options.idle_gaps = parse_idle_gaps(text);
+    options.checks.idle_seconds = options.idle_gaps.back();
+    if (options.idle_gaps.size() == 1) options.idle_gaps.clear();
+  };
+  const auto give = [](const RunOptions& options) {
+    if (options.idle_gaps.empty()) return option_text(options.checks.idle_seconds);
+    return option_text(texts_of(options.idle_gaps, [](double gap) { return *option_text(gap); }));
+  };
+  return {"--idle", "TIME,...", "Let the GPU idle this long before each check; once for each time",
+          uses,     take,       give};
+}
+
 RunOption ignore_process_option() {
   return {.name = "--ignore-process",
           .value = "NAME,PID",
@@ -90,9 +138,6 @@ RunOption ignore_process_option() {
 
 const std::vector<RunOption>& run_option_table() {
   constexpr std::identity kAsTyped;
-  constexpr auto kIdleSeconds = [](const std::string& text) {
-    return parse_duration(text).count();
-  };
   constexpr auto kBurnSeconds = [](const std::string& text) { return parse_burn(text).count(); };
   static const std::vector<RunOption> kTable = {
       valued("--level", "health|quick|standard|soak", &RunOptions::level, parse_level,
@@ -102,6 +147,11 @@ const std::vector<RunOption>& run_option_table() {
       valued("--filter", "GLOBS", &RunOptions::filter, kAsTyped,
              kInRepeat | kInReproOfChecks | kInFleet,
              "Only these checks, such as 'Copy.*,Bandwidth.*,-*.Dot'"),
+      test_source_option("--suite", "PROGRAM", &TestSources::suites,
+                         "Run each test of this GoogleTest program; may be repeated"),
+      test_source_option("--ctest", "DIR", &TestSources::ctest_folders,
+                         "Run each test of this CMake build; may be repeated"),
+      all_gpus_option(),
       valued("--gpus", "LIST", &CheckOptions::gpus, parse_gpu_list,
              kInRepeat | kInSuites | kInRepro | kInFleet,
              "Numbers, ranges or PCI addresses (default: all)"),
@@ -112,9 +162,11 @@ const std::vector<RunOption>& run_option_table() {
       valued("--timeout", "TIME", &RunOptions::timeout, parse_timeout,
              kInRepeat | kInRepro | kInPassedOn,
              "A step that takes longer is a hang (default: 30s)"),
-      valued("--idle", "TIME", &CheckOptions::idle_seconds, kIdleSeconds,
-             kConditionOfChecks | kInReproOfCommand,
-             "Let the GPU idle this long before each check"),
+      idle_option(kConditionOfChecks | kInReproOfCommand),
+      valued("--switch", "LIST", &RunOptions::switches, parse_switches, kInRepeat,
+             "Also run your tests while these change: level, clock, cap"),
+      valued("--repeat", "N", &RunOptions::repeat, parse_repeat, kInFleet,
+             "Run everything but the passive checks this often"),
       valued("--burn", "TIME", &CheckOptions::burn_seconds, kBurnSeconds, kConditionOfChecks,
              "How long the burn loads the GPUs"),
       valued("--expect", "NODE", &RunOptions::expect, kAsTyped, kInPassedOn,
@@ -153,9 +205,13 @@ std::vector<std::string> run_arguments(const RunOptions& options) {
     const OptionText text = option.give(options);
     // Only the seed has no default: left out, it would be a fresh one.
     if (!text || (text == option.give({}) && option.name != "--seed")) continue;
-    words.push_back(option.name);
-    if (!option.value.empty()) words.push_back(*text);
+    for (const std::string& value : option.may_repeat ? split(*text, "\n") : std::vector{*text}) {
+      words.push_back(option.name);
+      if (!option.value.empty()) words.push_back(value);
+    }
   }
+  if (!options.tests.command.empty()) words.emplace_back("--");
+  words.insert(words.end(), options.tests.command.begin(), options.tests.command.end());
   return words;
 }
 
@@ -169,6 +225,14 @@ RunOptions options_to_repeat(const RunOptions& whole, const Case& which, uint64_
   if (which.gpu) alone.checks.gpus = {std::to_string(*which.gpu)};
   alone.checks.xnack = which.xnack;
   alone.checks.seed = seed;
+  alone.tests.command = whole.tests.command;
+  if (const std::optional<Condition>& condition = which.condition) {
+    alone.idle_gaps.clear();
+    alone.switches.clear();
+    if (condition->idle_seconds > 0 || alone.checks.idle_seconds)
+      alone.checks.idle_seconds = condition->idle_seconds;
+    if (condition->switched) alone.switches = {*condition->switched};
+  }
   return alone;
 }
 

@@ -26,7 +26,7 @@ struct RunOption {
   std::function<void(RunOptions&, const std::string& text)> take;
   // The text that take() would need; none if the option is not set, and empty for a flag that is.
   std::function<std::optional<std::string>(const RunOptions&)> give;
-  bool may_repeat = false;  // each take() adds to the earlier ones
+  bool may_repeat = false;  // each take() adds to the earlier ones; give() may have a line for each
 };
 
 const std::vector<RunOption>& run_option_table();

@@ -8,6 +8,7 @@
 #include "runner/command_line/command.hpp"
 #include "runner/command_line/standard_streams.hpp"
 #include "runner/command_line/unknown_words.hpp"
+#include "runner/user_tests/test_starter.hpp"
 
 namespace gpuqual::cli {
 namespace {
@@ -54,6 +55,8 @@ int execute(const Words& words) {
 }  // namespace gpuqual::cli
 
 int main(int argc, char** argv) try {
+  if (argc == 2 && std::string_view(argv[1]) == gpuqual::kStartTestFlag)
+    return gpuqual::become_test();
   gpuqual::guard_standard_streams();
   return gpuqual::exit_code_after_output(gpuqual::cli::execute({argv + 1, argv + argc}));
 } catch (const std::exception& error) {

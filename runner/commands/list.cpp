@@ -1,21 +1,25 @@
 // `gpuqual list`: the checks of this build, and how long they should take.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/model/option_table.hpp"
 #include "runner/command_line/command.hpp"
+#include "runner/command_line/run_parser.hpp"
 #include "runner/supervisor/plan.hpp"
 #include "runner/supervisor/setup.hpp"
+#include "runner/user_tests/workload.hpp"
 
 namespace gpuqual::cli {
 namespace {
 
 struct ListRequest {
   Level level = Level::kStandard;
-  std::string filter;
+  RunOptions run;  // its level, filter and tests
   bool json = false;
 };
 
@@ -72,9 +76,30 @@ void print_table(const BuildDescription& build, const std::vector<LevelTotal>& t
   }
 }
 
+int list_own_tests(const ListRequest& request, BuildDescription build) {
+  const Workload workload = choose_workload(request.run, build.checks, {});
+  build.checks = Workload{.programs = workload.programs}.checks();
+  std::ranges::transform(workload.tests, std::back_inserter(build.checks), spec_of);
+  if (request.json) {
+    print_json(build, {});
+    return 0;
+  }
+  constexpr auto kRow = "{:<36} {:<9} {:<6} {}\n";
+  fmt::print(kRow, "TEST", "LEVEL", "XNACK", "PURPOSE OR COMMAND");
+  for (const CheckSpec& test : build.checks) {
+    fmt::print(kRow, printable(test.name),
+               test.finding.name == kind::kTestFailed.name ? "-" : to_string(test.level),
+               test.modes_text(), printable(first_line(test.purpose)));
+  }
+  fmt::print("\n{}. A run has gpuqual's checks of level {} too.\n",
+             counted(build.checks.size(), "test"), to_string(request.run.effective_level()));
+  return 0;
+}
+
 int list_checks(const ListRequest& request) {
   BuildDescription build = describe_build();
-  build.checks = require_checks(build.checks, request.level, request.filter);
+  if (!request.run.tests.empty()) return list_own_tests(request, std::move(build));
+  build.checks = require_checks(build.checks, request.level, request.run.filter);
   const std::vector<LevelTotal> totals = level_totals(build, request.level);
   if (request.json) {
     print_json(build, totals);
@@ -88,9 +113,13 @@ Action declare_list(CLI::App& command, const Words& /*words*/) {
   const auto request = std::make_shared<ListRequest>();
   add_value(command, "--level", find_run_option("--level")->value,
             "Only those that a run at this level has",
-            [request](Text text) { request->level = parse_level(text); });
+            [request](Text text) { request->run.level = request->level = parse_level(text); });
   add_value(command, "--filter", "GLOBS", "Only these checks, such as 'Copy.*,Bandwidth.*,-*.Dot'",
-            [request](Text text) { request->filter = text; });
+            [request](Text text) { request->run.filter = text; });
+  for (const char* name : {"--suite", "--ctest"})
+    add_run_option(command, *find_run_option(name), request->run);
+  command.get_option("--suite")->description("List the tests of this program instead");
+  command.get_option("--ctest")->description("List the tests of this CMake build instead");
   command.add_flag("--json", request->json, "As JSON");
   return [request] { return list_checks(*request); };
 }

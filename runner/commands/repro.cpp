@@ -3,6 +3,7 @@
 #include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
 #include "runner/repro/hunt.hpp"
+#include "runner/user_tests/recorded_tests.hpp"
 
 namespace gpuqual::cli {
 namespace {
@@ -42,6 +43,7 @@ Action declare_repro(CLI::App& command, const Words& words) {
     request->adopt_recorded_command();
     request->validate();
     const RunStarted earlier = request->from ? read_run(*request->from).start : RunStarted();
+    if (request->from) adopt_recorded_tests(earlier, *request->from, request->run);
     request->site = read_site(request->run, Site::parse(earlier.config, earlier.baseline));
     return repro::hunt_down(*request);
   };

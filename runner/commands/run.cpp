@@ -22,6 +22,9 @@
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/supervisor.hpp"
 #include "runner/supervisor/virtual_node.hpp"
+#include "runner/user_tests/recorded_tests.hpp"
+#include "runner/user_tests/test_runner.hpp"
+#include "runner/user_tests/workload.hpp"
 
 namespace gpuqual::cli {
 namespace {
@@ -102,16 +105,17 @@ int qualify_node(const RunOptions& options, const Site& site) {
   catch_interrupts();
   MonitorLink monitor(options.sensors);
   const BuildDescription build = describe_build();
-  site.require_known_figures(build.checks);
-  const std::vector<CheckSpec> checks =
-      require_checks(build.checks, options.effective_level(), options.filter);
+  const Workload workload = choose_workload(options, build.checks, site);
+  const std::vector<CheckSpec> checks = workload.checks();
   Inventory node = inventory_or_reason(monitor, site);
   std::vector<Gpu> gpus = choose_gpus(node, options.checks.gpus);
-  if (current_virtual_node()) require_code(gpus, checks, build);
+  if (current_virtual_node()) require_code(gpus, workload.built_in, build);
   if (!gpus.empty()) monitor.require_chosen_sensors();
 
   Recorder recorder(options.out ? *options.out : make_temporary_folder(), console_for(options));
-  recorder.record(describe_start(options, site));
+  RunStarted start = describe_start(options, site);
+  start.tests = record_tests(options, recorder.folder());
+  recorder.record(std::move(start));
   const std::vector<Finding> restored = restore_earlier_runs();
   read_power_settings(node.gpus, monitor);
   for (Gpu& gpu : gpus) gpu = node.find(gpu.pci);
@@ -122,17 +126,20 @@ int qualify_node(const RunOptions& options, const Site& site) {
   warn_of_power_settings(gpus, checks, site, recorder);
   for (const Finding& finding : site_findings(site, gpus)) recorder.record(finding);
 
-  if (const std::vector<Phase> plan = make_plan(checks, gpus, options.modes()); !plan.empty()) {
+  const std::vector<Phase> plan = plan_checks(workload, gpus, options);
+  if (!plan.empty() || (!workload.tests.empty() && !gpus.empty())) {
     const bool covers_quick = std::ranges::all_of(build.checks, [&](const CheckSpec& check) {
       return check.level > Level::kQuick || check.is_passive() ||
              std::ranges::count(checks, check.name, &CheckSpec::name) > 0;
     });
     RunContext context{options, site, node, gpus, monitor, recorder, covers_quick};
+    context.tests = workload.tests;
     supervise(plan, context);
   }
   // From here on a signal is too late to cut the run short, however long its journal is.
   const std::optional<std::string> cut_short = interruption();
   recorder.recall_results();
+  judge_user_tests(workload.tests, workload.known_checks, site, recorder);
   for (const Finding& finding : unused_limits(site, recorder.run(), checks)) {
     recorder.record(finding);
   }
@@ -143,7 +150,11 @@ int qualify_node(const RunOptions& options, const Site& site) {
 Action declare_run(CLI::App& command, const Words& words) {
   const auto options = std::make_shared<RunOptions>();
   add_run_options(command, words, *options);
-  return [options, node = std::make_shared<VirtualOptions>(command, words)] {
+  return [options, words, node = std::make_shared<VirtualOptions>(command, words)] {
+    if (const std::optional<Words> program = words_after_dashes(words)) {
+      if (program->empty()) throw std::invalid_argument("no command is given after --");
+      options->tests.command = *program;
+    }
     node->enter_if_asked();
     const Site site = read_site(*options);
     return qualify_node(*options, site);
@@ -154,10 +165,12 @@ Action declare_run(CLI::App& command, const Words& words) {
 
 const Command kRunCommand{
     .name = "run",
-    .purpose = "Qualify this node",
+    .purpose = "Qualify this node, or run your own tests on it: [-- COMMAND...]",
     .examples = {"gpuqual run --level standard --expect 4xmi250 --out results",
                  "gpuqual run --filter 'Copy,Bandwidth.*' --gpus 2 --xnack on",
+                 "gpuqual run --ctest build --idle 0,6s --out results",
                  "gpuqual run --virtual 2xmi210 --inject slow-hbm:gpu=1"},
-    .declare = declare_run};
+    .declare = declare_run,
+    .takes_program = true};
 
 }  // namespace gpuqual::cli

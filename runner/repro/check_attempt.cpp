@@ -52,6 +52,9 @@ Result outcome_of(const Run& run, const Conditions& conditions) {
   };
   std::optional<Result> worst;
   for (Result result : run.results) {
+    // The tests of its fixtures say nothing of it.
+    if (result.condition && result.check != conditions.check && !is_failure(result.status))
+      continue;
     if (is_rival(result)) {
       if (!result.measurements.empty() || result.status < Status::kBlocked) continue;
       // With nothing to lag behind, a pass would not be earned.

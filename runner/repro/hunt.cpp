@@ -11,6 +11,8 @@
 #include "core/model/option_table.hpp"
 #include "core/profiles/profile.hpp"
 #include "runner/supervisor/setup.hpp"
+#include "runner/user_tests/recorded_tests.hpp"
+#include "runner/user_tests/workload.hpp"
 
 namespace gpuqual::repro {
 namespace {
@@ -125,6 +127,8 @@ std::vector<CheckSpec> requested_checks(const HuntRequest& request) {
   const RunOptions& options = request.run;
   const bool names_nothing = !request.from && options.filter.empty() && !options.level;
   const std::vector<CheckSpec> checks = describe_build().checks;
+  if (!options.tests.empty())
+    return checks_and_tests_to_repeat(options, checks, request.site, request.from.has_value());
   request.site.require_known_figures(checks);
   return require_checks(checks, options.level.value_or(Level::kSoak),
                         names_nothing ? "Wake" : options.filter);
@@ -222,6 +226,8 @@ void add_failures_of(const Run& run, Hunt& hunt) {
     put_first(subject.gpus, lead.gpu);
     put_first(subject.modes, lead.xnack);
     if (idle) put_first(subject.gaps, Seconds(*idle));
+    if (lead.condition) put_first(subject.gaps, Seconds(lead.condition->idle_seconds));
+    if (lead.condition && lead.condition->switched) adopt_switch(lead, options);
   }
   if (hunt.subjects.empty()) {
     throw std::invalid_argument(fmt::format(
@@ -270,6 +276,8 @@ std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventor
 }
 
 void HuntRequest::validate() const {
+  if (!run.idle_gaps.empty())
+    throw std::invalid_argument("--idle takes one gap here; repro tries it and none");
   for (const std::string& name : given) {
     const RunOption* option = find_run_option(name);
     // Besides --from, the table lacks only those of a virtual node.

@@ -13,6 +13,7 @@
 #include "diagnosis/log_scanner.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/threads.hpp"
+#include "runner/user_tests/power_switches.hpp"
 
 namespace gpuqual {
 namespace {
@@ -20,6 +21,19 @@ namespace {
 // The exit codes of verdicts. Anything else is a crash.
 bool is_orderly(const Exit& exit) {
   return exit.signal == 0 && exit.code <= 3 && exit.code != kExitBadInput;
+}
+
+// A check's process knows nothing of conditions.
+EventBody under_condition(EventBody event, const std::optional<Condition>& condition) {
+  if (auto* result = std::get_if<Result>(&event)) result->condition = condition;
+  if (auto* step = std::get_if<StepStarted>(&event)) step->condition = condition;
+  auto* finding = std::get_if<Finding>(&event);
+  if (finding != nullptr && finding->source && condition) {
+    finding->message.erase(0, attributed(*finding->source, "").size());
+    finding->source->condition = condition;
+    finding->message = attributed(*finding->source, finding->message);
+  }
+  return event;
 }
 
 std::string log_name(const Job& job) {
@@ -72,6 +86,7 @@ void Lane::launch() {
   CheckOptions options = context_.options.checks;
   options.seed = context_.round_seed;
   options.xnack = job_.xnack;
+  if (job_.condition && options.idle_seconds) options.idle_seconds = job_.condition->idle_seconds;
   options.gpus.clear();
   for (const int gpu : gpus_) options.gpus.push_back(std::to_string(gpu));
   auto names = texts_of(job_.checks, &CheckSpec::name);
@@ -96,8 +111,9 @@ void Lane::launch() {
                          context_.is_passive,
                          context_.recollection};
   try {
-    worker_ = std::make_unique<Worker>(
-        names, setup, context_.recorder.folder() / "logs" / log_name(job_), context_.monitor);
+    worker_ =
+        std::make_unique<Worker>(names, setup, context_.recorder.folder() / "logs" / log_name(job_),
+                                 context_.monitor, probed_ ? "" : job_.program);
   } catch (const std::system_error& error) {
     if (!is_host_shortage(error.code().value())) throw;
     block_for_host(error.what());
@@ -122,7 +138,8 @@ bool Lane::leave_out_busy_gpus() {
     std::erase(gpus_, gpu);
     if (gpus_.empty()) block_remaining_checks(*reason);
     for (const CheckSpec& check : job_.checks) {
-      context_.recorder.record(Result{{check.name, gpu, job_.xnack}, Status::kBlocked, *reason});
+      context_.recorder.record(
+          Result{{check.name, gpu, job_.xnack, job_.condition}, Status::kBlocked, *reason});
     }
   }
   return !gpus_.empty();
@@ -139,7 +156,7 @@ void Lane::watch_worker() {
   const std::optional<Exit> exit = worker_->process().wait();
   try {
     for (const EventBody& event : worker_->receive()) {
-      take(event);
+      take(under_condition(event, job_.condition));
       if (other_job_came_ && !running_) return retire_worker();
     }
   } catch (const std::invalid_argument& nonsense) {
@@ -187,6 +204,7 @@ void Lane::begin_check(const std::string& name) {
   job_.checks.erase(spec);
   made_progress_ = true;
   running_->suppression = context_.kernel_log.suppress(logged_pci(), running_->spec.provokes);
+  if (context_.switches != nullptr) running_->switch_mark = context_.switches->begin_test(gpus_);
   context_.recorder.record(CheckStarted{job_.case_of(running_->spec)});
   for (const int gpu : gpus_) {
     if (!running_->spec.is_passive()) {
@@ -204,6 +222,7 @@ void Lane::let_worker_go_on() {
     for (const auto& [device, mark] : running_->ras_marks) context_.ras.at(device).refresh();
   }
   if (!counters_are_in()) return;
+  if (context_.switches != nullptr && !context_.switches->is_settled(gpus_)) return;
   if (job_.gpu && context_.busy.is_shared(context_.gpu(*job_.gpu))) {
     // The other may be a child of the check, on its way out.
     if (since(*running_->ended) < kTimeToLeave) return;
@@ -226,6 +245,10 @@ void Lane::report_held_findings(Result& result) {
   const auto other_job =
       other_job_came_ ? context_.busy.why_left_alone({context_.gpu(*job_.gpu)}) : std::nullopt;
   if (other_job) discount_speed(result, running_->findings, *other_job);
+  if (context_.switches != nullptr) {
+    excuse_speed(result, running_->findings);
+    context_.switches->end_test(gpus_, running_->switch_mark, result);
+  }
   for (const Finding& finding : running_->findings) {
     if (finding.category == Category::kSpeed) context_.recorder.record(finding);
   }
@@ -311,7 +334,8 @@ void Lane::record_failed_probe() {
 void Lane::record_failed_process(const std::string& what_happened) {
   // A process that never began a check is charged to the first, so that the job moves on.
   if (!made_progress_) begin_check(job_.checks.front().name);
-  const Case which{running_ ? running_->spec.name : "Shutdown", job_.gpu, job_.xnack};
+  const Case which{running_ ? running_->spec.name : "Shutdown", job_.gpu, job_.xnack,
+                   job_.condition};
   Result result{which, failed_->status, what_happened};
   result.step = running_ ? running_->step : "outside any check";
   if (result.step) result.message += fmt::format(", in step '{}'", *result.step);

@@ -37,6 +37,7 @@ class Lane {
     std::optional<int> step_gpu;
     std::map<std::string, RasWatch::Mark> ras_marks;  // by device
     KernelLog::Suppression suppression;
+    int switch_mark = 0;
     std::optional<Clock::time_point> ended;  // its process then waits for the counters to be read
     std::vector<Finding> findings;  // those of speed wait until it is known that it ran alone
   };

@@ -10,8 +10,10 @@ struct Job {
   std::optional<int> gpu;
   std::optional<Xnack> xnack;
   std::vector<CheckSpec> checks;
+  std::optional<Condition> condition;
+  std::string program;  // a site's, in place of gpuqual-suites
 
-  Case case_of(const CheckSpec& check) const { return {check.name, gpu, xnack}; }
+  Case case_of(const CheckSpec& check) const { return {check.name, gpu, xnack, condition}; }
 };
 
 // Jobs that run together. A phase has one XNACK mode, so that the modes never meet on a package.

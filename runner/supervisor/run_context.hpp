@@ -9,8 +9,11 @@
 #include "runner/supervisor/ras_watch.hpp"
 #include "runner/supervisor/sensor_watch.hpp"
 #include "runner/supervisor/virtual_node.hpp"
+#include "runner/user_tests/user_test.hpp"
 
 namespace gpuqual {
+
+class PowerSwitches;
 
 struct RunContext {
   const RunOptions& options;
@@ -28,6 +31,9 @@ struct RunContext {
   bool is_passive = false;  // the whole run
   std::optional<Recollection> recollection;
   std::optional<std::string> host_trouble;  // that keeps the present phase from running
+
+  std::vector<UserTest> tests;
+  PowerSwitches* switches = nullptr;  // while the condition is a switch
 
   // By GPU, the hang or crash after which it must show that it answers, or has failed to.
   std::map<int, std::string> suspect;

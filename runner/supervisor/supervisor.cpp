@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <list>
+#include <utility>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
@@ -13,6 +14,8 @@
 #include "runner/supervisor/leak_watch.hpp"
 #include "runner/supervisor/memory_watch.hpp"
 #include "runner/supervisor/power_restore.hpp"
+#include "runner/user_tests/power_switches.hpp"
+#include "runner/user_tests/test_runner.hpp"
 
 namespace gpuqual {
 namespace {
@@ -21,15 +24,17 @@ constexpr Seconds kTick = 20ms;
 
 constexpr int kMonitorRestarts = 3;
 
-void watch_node(RunContext& context, std::vector<LineStream*> streams = {}) {
+void watch_node(RunContext& context, std::vector<LineStream*> streams = {},
+                Seconds patience = kTick) {
   streams.push_back(&context.monitor.channel());
-  LineStream::wait_for_any(streams, kTick);
+  LineStream::wait_for_any(streams, patience);
   context.monitor.receive();
   if (const auto& exit = context.monitor.stopped()) return interrupt_with("gpuqual-monitor", *exit);
   // First, since the driver's own words say more of a dead GPU than its state does.
   context.kernel_log.advance();
   for (auto& [gpu, sensors] : context.sensors) sensors.advance();
   for (auto& [device, ras] : context.ras) ras.advance();
+  if (context.switches != nullptr) context.switches->advance();
 }
 
 // The watches read before the first check and after the last, so that no error goes unseen.
@@ -83,6 +88,9 @@ void run_phase(const Phase& phase, RunContext& context) {
     find_busy_gpus(phase, context);
     context.host_trouble = host_shortage(phase.size());
   }
+  std::optional<PowerSwitches> switches;
+  if (const auto& condition = phase.front().condition; condition && condition->switched)
+    switches.emplace(*condition->switched, context);
   std::list<Lane> lanes;
   for (const Job& job : phase) lanes.emplace_back(job, context);
   while (!interruption()) {
@@ -176,13 +184,13 @@ std::vector<Gpu> gpus_to_audit(const RunContext& context) {
   return gpus;
 }
 
-const CheckSpec& planned_spec(const std::string& check, const std::vector<Phase>& plan) {
+const FindingKind& kind_for_lagging(const std::string& check, const std::vector<Phase>& plan) {
   for (const Phase& phase : plan) {
     for (const CheckSpec& spec : phase.front().checks) {
-      if (spec.name == check) return spec;
+      if (spec.name == check) return spec.speed_finding_or(kind::kBehindSiblings);
     }
   }
-  throw std::logic_error(check + " was never planned");
+  return kind::kBehindSiblings;  // of a user's test
 }
 
 void rank_round(const std::vector<Phase>& plan, RunContext& context) {
@@ -200,9 +208,7 @@ void rank_round(const std::vector<Phase>& plan, RunContext& context) {
                                        laggard.message, context.repeat_command(with_rivals),
                                        laggard.measurement});
     const FindingKind& kind =
-        of_siblings
-            ? planned_spec(laggard.which.check, plan).speed_finding_or(kind::kBehindSiblings)
-            : kind::kXnackSlowdown;
+        of_siblings ? kind_for_lagging(laggard.which.check, plan) : kind::kXnackSlowdown;
     const auto& gpu = laggard.which.gpu;
     const auto pci = gpu ? std::optional(run.node.find(*gpu)->pci) : std::nullopt;
     context.recorder.record(
@@ -212,8 +218,11 @@ void rank_round(const std::vector<Phase>& plan, RunContext& context) {
 
 bool wants_another_round(const RunContext& context) {
   const Seconds duration = context.options.effective_duration();
-  return !interruption() && context.recorder.now() < duration.count() &&
-         context.lost.size() < context.gpus.size() && !context.host_trouble;
+  const bool has_more =
+      context.recorder.now() < duration.count() ||
+      std::cmp_less(context.round_seed - context.options.checks.seed, context.options.repeat);
+  return !interruption() && has_more && context.lost.size() < context.gpus.size() &&
+         !context.host_trouble;
 }
 
 // A soak waits for a free GPU, or it would fill its journal with rounds that are all blocked.
@@ -222,16 +231,39 @@ void await_free_gpu(RunContext& context) {
     return !context.lost.contains(gpu.index) && context.busy.is_free(gpu);
   };
   while (!context.is_passive && wants_another_round(context) &&
+         context.recorder.now() < context.options.effective_duration().count() &&
          std::ranges::none_of(context.gpus, is_free)) {
     for (const auto began = Clock::now(); since(began) < 500ms;) watch_node(context);
   }
+}
+
+// The rounds of --repeat have the passive checks once. Those of a soak have them each time.
+std::vector<Phase> phases_of_round(std::vector<Phase> plan, const RunContext& context) {
+  const bool is_repeat = context.round_seed != context.options.checks.seed &&
+                         context.options.effective_duration() == 0s;
+  if (is_repeat && !context.is_passive) std::erase_if(plan, is_passive_phase);
+  return plan;
+}
+
+// A large suite has more cases than one line of the journal may hold.
+void record_plan(std::vector<Case> cases, const TestRunner& tests, RunContext& context) {
+  constexpr size_t kMostCases = 20'000;
+  for (Case& which : tests.cases()) {
+    if (cases.size() >= kMostCases)
+      context.recorder.record(Planned{context.round_seed, std::exchange(cases, {})});
+    cases.push_back(std::move(which));
+  }
+  context.recorder.record(Planned{context.round_seed, std::move(cases)});
 }
 
 }  // namespace
 
 void supervise(const std::vector<Phase>& plan, RunContext& context) {
   start_watching(context);
-  context.is_passive = std::ranges::all_of(plan, is_passive_phase);
+  context.is_passive = context.tests.empty() && std::ranges::all_of(plan, is_passive_phase);
+  TestRunner tests(context, [&context](std::vector<LineStream*> streams, Seconds patience) {
+    watch_node(context, std::move(streams), patience);
+  });
   // A run that puts no work on the GPUs is not to blame for the bugs of jobs that run beside it.
   const KernelLog::Suppression suppression =
       context.is_passive ? suppress_other_jobs(context.kernel_log, std::nullopt) : nullptr;
@@ -240,15 +272,17 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
   context.round_seed = context.options.checks.seed;
   do {
     context.recorder.forget_results();
-    context.recorder.record(Planned{context.round_seed, cases_of(plan)});
+    const std::vector<Phase> phases = phases_of_round(plan, context);
+    record_plan(cases_of(phases), tests, context);
     take_readings(context);
     if (!context.recollection) recollect(memory, context);
     leaks.read_before(gpus_to_audit(context));
-    for (const Phase& phase : plan) {
+    for (const Phase& phase : phases) {
       if (interruption()) break;
       run_phase(phase, context);
       restore_after(phase, context);
     }
+    tests.run_round([&context] { find_busy_gpus({Job()}, context); });
     rank_round(plan, context);
     ++context.round_seed;
     await_free_gpu(context);

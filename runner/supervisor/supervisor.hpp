@@ -6,7 +6,8 @@
 
 namespace gpuqual {
 
-// Runs the plan once, or with a fresh seed each time until the run's duration is over.
+// Runs the plan and then the user's tests: once, or with a fresh seed each time until --repeat and
+// the run's duration are both met.
 // Returns early on an interrupt, with every process ended.
 void supervise(const std::vector<Phase>& plan, RunContext& context);
 

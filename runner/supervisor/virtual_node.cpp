@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <system_error>
 
@@ -20,8 +21,9 @@ std::optional<VirtualNode> current_virtual_node() {
 
 std::vector<std::string> with_virtual_option(std::vector<std::string> arguments) {
   if (const auto node = current_virtual_node()) {
-    arguments.insert(arguments.end(), {"--virtual", node->name});
-    arguments.insert(arguments.end(), node->arguments.begin(), node->arguments.end());
+    std::vector<std::string> words = {"--virtual", node->name};
+    words.insert(words.end(), node->arguments.begin(), node->arguments.end());
+    arguments.insert(std::ranges::find(arguments, "--"), words.begin(), words.end());
   }
   return arguments;
 }

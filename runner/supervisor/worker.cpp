@@ -1,31 +1,19 @@
 #include "runner/supervisor/worker.hpp"
 
-#include <unistd.h>
-
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "runner/user_tests/discovery.hpp"
 
 namespace gpuqual {
-namespace {
-
-Environment worker_environment() {
-  Environment changes;
-  // GTEST_REPEAT or sharding, set for some other program, would change what runs.
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (text.starts_with("GTEST_")) changes[text.substr(0, text.find('='))] = std::nullopt;
-  }
-  return changes;
-}
-
-}  // namespace
 
 Worker::Worker(const std::vector<std::string>& checks, const CheckSetup& setup,
-               const std::filesystem::path& log_file, MonitorLink& monitor)
+               const std::filesystem::path& log_file, MonitorLink& monitor,
+               const std::string& program)
     : process_(std::make_shared<Child>(
-          std::vector<std::string>{gpuqual_program("gpuqual-suites"),
-                                   "--gtest_filter=" + join(checks, ":"), kSetupFlag},
-          worker_environment())),
+          std::vector<std::string>{
+              program.empty() ? gpuqual_program("gpuqual-suites").string() : program,
+              "--gtest_filter=" + join(checks, ":"), kSetupFlag},
+          without_gtest_settings())),
       log_(log_file),
       monitor_(monitor),
       node_(setup.node) {

@@ -1,4 +1,4 @@
-// One gpuqual-suites process, as the supervisor sees it.
+// One process of gpuqual-suites, or of a site's program like it, as the supervisor sees it.
 #pragma once
 
 #include "core/model/check_setup.hpp"
@@ -11,7 +11,8 @@ namespace gpuqual {
 class Worker {
  public:
   Worker(const std::vector<std::string>& checks, const CheckSetup& setup,
-         const std::filesystem::path& log_file, MonitorLink& monitor);
+         const std::filesystem::path& log_file, MonitorLink& monitor,
+         const std::string& program = {});
 
   // Returns the events that have arrived, and answers or passes on requests.
   // Throws std::invalid_argument on a line that is neither.

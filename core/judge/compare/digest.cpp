@@ -57,7 +57,10 @@ void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const R
   std::map<int, CheckOutcome> outcomes;
   std::map<std::pair<std::string_view, int>, std::vector<const Measurement*>> figures;
   for (const Result* result : results) {
-    const CheckOutcome outcome{key, result->gpu.value_or(kWholeNode), result->status};
+    // A test that takes any GPU takes another in the next run, and is the same test.
+    const bool on_any_gpu = result->condition && result->condition->on_any_gpu;
+    const CheckOutcome outcome{key, on_any_gpu ? kWholeNode : result->gpu.value_or(kWholeNode),
+                               result->status};
     CheckOutcome& kept = outcomes.try_emplace(outcome.gpu, outcome).first->second;
     kept = over_rounds(kept, outcome);
     for (const Measurement& figure : result->measurements) {

@@ -35,7 +35,8 @@ using Readings = std::vector<Reading>;
 using GpuName = std::pair<std::string_view, std::string_view>;
 
 GpuName gpu_name(const Reading& reading) {
-  return {reading.run->start.host, reading.run->node.find(reading.figure->gpu)->pci};
+  const Gpu* gpu = reading.run->node.find(reading.figure->gpu);
+  return {reading.run->start.host, gpu != nullptr ? std::string_view(gpu->pci) : ""};
 }
 
 std::set<GpuName> gpus_in(const Readings& readings) {
@@ -97,7 +98,9 @@ void note_stragglers(const DerivedLimit& limit, const Readings& readings, Stragg
   for (const Reading& reading : readings) {
     if (!is_beyond(reading, limit)) continue;
     stragglers.try_emplace(
-        fmt::format("GPU {} of {}", reading.figure->gpu, reading.run->folder.string()),
+        reading.figure->gpu == kWholeNode
+            ? "a GPU of " + reading.run->folder.string()
+            : fmt::format("GPU {} of {}", reading.figure->gpu, reading.run->folder.string()),
         fmt::format("{} is {:.4g} {}, and the median {:.4g}", figure_name(*limit.figure),
                     reading.figure->value, limit.figure->unit, limit.median));
   }
@@ -169,7 +172,14 @@ Derivation derive_limits(const std::vector<RunDigest>& runs) {
   for (const RunDigest& run : runs) {
     std::map<int, std::string> kinds;
     for (const Gpu& gpu : run.node.gpus) kinds[gpu.index] = kind_of(gpu);
+    // The user's tests name no GPU when they take whichever is free.
+    const auto is_like_first = [&](const auto& entry) {
+      return entry.second == kinds.begin()->second;
+    };
+    if (run.start.tests && !kinds.empty() && std::ranges::all_of(kinds, is_like_first))
+      kinds.emplace(kWholeNode, kinds.begin()->second);
     for (const Figure& figure : run.figures) {
+      if (figure.gpu == kWholeNode && figure.key->steadiness != Steadiness::kSteady) continue;
       if (!kinds.contains(figure.gpu) || !margins_of(figure.key->steadiness).in_baseline) continue;
       if (counts_faults(figure.key->unit)) continue;
       by_kind[kinds.at(figure.gpu)][figure.key].push_back({&figure, &run});

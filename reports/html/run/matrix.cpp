@@ -140,11 +140,13 @@ Html matrix_part(const Run& run, const CaseTable& cases) {
   bool has_rounds = false;
   for (const Gpu& gpu : run.node.gpus) gpus.insert(gpu.index);
   for (const auto& [key, entry] : cases) {
+    if (key.condition) continue;  // the table of tests has those
     checks.insert(entry.worst->check);
     if (entry.worst->gpu) gpus.insert(*entry.worst->gpu);
     if (entry.worst->xnack) modes.insert(entry.worst->xnack);
     has_rounds = has_rounds || entry.rounds.size() > 1;
   }
+  if (checks.empty()) return {};
   if (modes.empty()) modes.insert(std::nullopt);
 
   Html legend;

@@ -38,14 +38,17 @@ struct Siblings {
 };
 
 std::vector<Siblings> group_siblings(const Run& run, const std::vector<Measured>& figures) {
-  std::map<std::tuple<std::string, std::string, std::string, std::optional<Xnack>>, Siblings>
+  std::map<std::tuple<std::string, std::string, std::string, std::optional<Xnack>,
+                      std::optional<Condition>>,
+           Siblings>
       groups;
   for (const Measured& measured : figures) {
     if (measured.figure->link) continue;
     const Result& result = *measured.result;
     const Gpu* gpu = result.gpu ? run.node.find(*result.gpu) : nullptr;
     const std::string kind = gpu != nullptr ? kind_of(*gpu) : "";
-    groups[{result.check, measured.figure->name, kind, result.xnack}].members.push_back(measured);
+    groups[{result.check, measured.figure->name, kind, result.xnack, result.condition}]
+        .members.push_back(measured);
   }
   return values_of(groups);
 }
@@ -132,7 +135,8 @@ class FigureTables {
   static Html name_cells(const Measured& measured) {
     const Result& result = *measured.result;
     return {cell({tag("b", prose(clipped(result.check, 80))), " ",
-                  prose(clipped(measured.figure->name, 120))}),
+                  prose(clipped(measured.figure->name, 120)),
+                  result.condition ? faint(" " + describe(result.condition)) : Html()}),
             cell(result.xnack ? to_string(*result.xnack) : "")};
   }
 

@@ -11,6 +11,7 @@ namespace gpuqual::html {
 // Each is empty if the run has nothing to show there.
 Html findings_part(const Run& run);
 Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timeline);
+Html tests_part(const Run& run, const CaseTable& cases);
 Html matrix_part(const Run& run, const CaseTable& cases);
 Html coverage_part(const Run& run);
 Html measurements_part(const Run& run, const std::vector<Measured>& figures);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/judge/test_table.hpp"
 #include "reports/formats.hpp"
 #include "reports/html/run/parts.hpp"
 
@@ -36,6 +37,7 @@ Html masthead(const Run& run) {
 }
 
 const char* next_step(const Run& run) {
+  if (only_tests_failed(run)) return "Your own tests failed. That says nothing against the node.";
   if (run.verdict() == Verdict::kFail) {
     return run.is_virtual() ? "On a real node, this would mean: keep it out of service."
                             : "Keep this node out of service until the failures below are cleared.";
@@ -68,6 +70,7 @@ Html run_page(const Run& run, const Timeline& timeline) {
   const std::vector<Measured> figures = worst_figures(run);
   std::vector<PageSection> parts = {
       {"findings", "What to do", findings_part(run)},
+      {"tests", "Tests by condition", tests_part(run, cases)},
       {"checks", "Checks", matrix_part(run, cases)},
       {"failures", "Failures and warnings", failures_part(run, cases, timeline)},
       {"coverage", "Not covered", coverage_part(run)},
@@ -77,7 +80,7 @@ Html run_page(const Run& run, const Timeline& timeline) {
   // The timeline follows the checks, but is made last: it gets the room that the others leave.
   size_t room = kPageKilobytes;
   for (const PageSection& part : parts) room -= std::min(room, part.content.markup().size() / 1000);
-  parts.insert(parts.begin() + 2, {"timeline", "Timeline", timeline_part(run, timeline, room)});
+  parts.insert(parts.begin() + 3, {"timeline", "Timeline", timeline_part(run, timeline, room)});
 
   Html contents;
   Html sections;

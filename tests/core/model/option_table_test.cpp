@@ -19,8 +19,10 @@ RunOptions options_from(const std::string& line) {
 }
 
 const std::string kEveryOption =
-    "run --level soak --duration 7200s --filter Copy --gpus 0,2 --xnack on --seed 5 --timeout 90s "
-    "--idle 0.00001s --burn 1.5s --expect 4xmi250 --config a.toml --baseline b.toml "
+    "run --level soak --duration 7200s --filter Copy --suite /a --suite /b --ctest /c --all-gpus "
+    "Ring --gpus 0,2 --xnack on --seed 5 --timeout 90s "
+    "--idle 0.00001s --switch level,cap --repeat 3 --burn 1.5s --expect 4xmi250 --config a.toml "
+    "--baseline b.toml "
     "--sensors sysfs --ignore-process rdcd,7 --out results "
     "--allow-power-control --allow-oversubscription --strict --hold --quiet --json";
 
@@ -38,11 +40,11 @@ TEST(OptionTable, DefaultsAreLeftOutButNeverTheSeed) {
 TEST(OptionTable, ARepeatKeepsTheConditionsAndTheDeadline) {
   const RunOptions alone =
       options_to_repeat(options_from(kEveryOption), {"A.B", 2, Xnack::kOff}, 6);
-  EXPECT_EQ(
-      join(run_arguments(alone), " "),
-      "run --filter A.B --gpus 2 --xnack off --seed 6 --timeout 90s --idle 0.00001s --burn 1.5s "
-      "--config a.toml --baseline b.toml --sensors sysfs --ignore-process rdcd,7 "
-      "--allow-power-control --allow-oversubscription --strict");
+  EXPECT_EQ(join(run_arguments(alone), " "),
+            "run --filter A.B --suite /a --suite /b --ctest /c --all-gpus Ring --gpus 2 --xnack "
+            "off --seed 6 --timeout 90s --idle 0.00001s --switch level,cap --burn 1.5s "
+            "--config a.toml --baseline b.toml --sensors sysfs --ignore-process rdcd,7 "
+            "--allow-power-control --allow-oversubscription --strict");
 }
 
 }  // namespace

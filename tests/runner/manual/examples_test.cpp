@@ -111,7 +111,10 @@ void require_known_values(const Words& words) {
     if (option == "--inject" || option == "--driver" || option == "--partition")
       node.insert(node.end(), {option, words[i]});
   }
-  require_checks(built_checks(), level, filter);
+  const auto names_tests = [](const std::string& word) {
+    return word == "--suite" || word == "--ctest";
+  };
+  if (std::ranges::none_of(words, names_tests)) require_checks(built_checks(), level, filter);
   if (node.empty() || node[0] != "virtual") return;
   node.insert(node.end(), {"--", "true"});
   require_success(node);
@@ -128,7 +131,7 @@ void require_accepted(const Example& example) {
   }
   require_parsed(own, example.is_whole);
   require_known_values(own);
-  if (dashes == example.words.end() || own[0] == "repro") return;
+  if (dashes == example.words.end() || own[0] == "repro" || own[0] == "run") return;
   Words run(dashes, example.words.end());
   run[0] = "run";
   require_parsed(run, example.is_whole);

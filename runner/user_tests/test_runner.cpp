@@ -1,0 +1,151 @@
+#include "runner/user_tests/test_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <set>
+
+#include "core/base/text.hpp"
+#include "core/judge/test_table.hpp"
+#include "core/node/host_trouble.hpp"
+#include "core/profiles/architecture.hpp"
+#include "runner/supervisor/interrupt.hpp"
+#include "runner/user_tests/power_switches.hpp"
+
+namespace gpuqual {
+namespace {
+
+constexpr Seconds kLongestWaitOfStage = 20ms;
+// A process closes its output a moment before it can be reaped.
+constexpr Seconds kWaitForExit = 1ms;
+
+}  // namespace
+
+TestRunner::TestRunner(RunContext& context, Watch watch)
+    : context_(context), watch_(std::move(watch)) {
+  if (context.tests.empty()) return;
+  if (!context.gpus.front().is_amd()) {
+    modes_ = {std::nullopt};
+    return;
+  }
+  const auto lacks_xnack = [&](const Gpu& gpu) {
+    return why_no_xnack(gpu, context.node).has_value();
+  };
+  if (std::ranges::all_of(context.gpus, lacks_xnack))
+    why_no_xnack_ = why_no_xnack(context.gpus.front(), context.node);
+  for (const Xnack mode : context.options.modes()) {
+    // Asked for by itself, the mode stays, and its tests are skipped.
+    if (mode == Xnack::kOn && why_no_xnack_ && !modes_.empty()) {
+      context.recorder.report(kind::kXnackLeftOut, std::nullopt,
+                              "XNACK on is left out: " + *why_no_xnack_);
+    } else {
+      modes_.emplace_back(mode);
+    }
+  }
+}
+
+TestStage TestRunner::make_stage(std::optional<Xnack> xnack, const Condition& condition) const {
+  const std::vector<int> gpus = list_of<int>(context_.gpus, &Gpu::index);
+  const bool on_each_gpu = !context_.options.checks.gpus.empty() || gpus.size() == 1;
+  TestStage stage{context_.tests, xnack, condition, TestQueue(context_.tests, gpus, on_each_gpu)};
+  stage.condition.on_any_gpu = !on_each_gpu;
+  return stage;
+}
+
+std::vector<Case> TestRunner::cases() const {
+  std::vector<Case> cases;
+  if (modes_.empty()) return cases;
+  const TestStage stage = make_stage({}, {});
+  const auto turns = stage.queue.planned();
+  for (const std::optional<Xnack> xnack : modes_) {
+    for (Condition condition : context_.options.conditions()) {
+      condition.on_any_gpu = stage.condition.on_any_gpu;
+      for (const auto& [test, gpu] : turns)
+        cases.push_back({context_.tests[test].name, gpu, xnack, condition});
+    }
+  }
+  return cases;
+}
+
+// HSA_XNACK is only a wish, and no test may pass under the wrong label.
+std::optional<NotRun> TestRunner::confirm_mode(Xnack mode) {
+  if (mode == Xnack::kOn && why_no_xnack_) return NotRun{Status::kSkip, *why_no_xnack_};
+  if (confirmed_modes_.contains(mode)) return confirmed_modes_.at(mode);
+  for (const Gpu& gpu : context_.gpus) {
+    if (why_unusable(gpu.index, context_) || context_.suspect.contains(gpu.index)) continue;
+    if (mode == Xnack::kOn && why_no_xnack(gpu, context_.node)) continue;
+    GpuProbe probe(gpu.index, mode, context_);
+    while (!interruption() && !probe.advance()) watch_(probe.streams(), kLongestWaitOfStage);
+    if (probe.failure()) {
+      context_.suspect[gpu.index] = fmt::format("a failed start with XNACK {}", to_string(mode));
+      continue;
+    }
+    if (!probe.refusal()) return confirmed_modes_[mode] = std::nullopt;
+    context_.recorder.record(*probe.refusal());
+    return confirmed_modes_[mode] = NotRun{Status::kBlocked, probe.refusal()->message};
+  }
+  return std::nullopt;
+}
+
+void TestRunner::run_stage(TestStage& stage) {
+  // A page fault or a bad instruction is a program's own bug. Its lines stay in the evidence.
+  const KernelLog::Suppression suppression = suppress_other_jobs(context_.kernel_log, std::nullopt);
+  std::optional<PowerSwitches> switches;
+  if (stage.condition.switched && !stage.obstacle)
+    switches.emplace(*stage.condition.switched, context_);
+  std::list<TestLane> lanes;
+  for (const Gpu& gpu : context_.gpus) lanes.emplace_back(gpu.index, stage, context_);
+  while (!interruption()) {
+    std::vector<LineStream*> streams;
+    for (TestLane& lane : lanes) {
+      lane.advance();
+      const std::vector<LineStream*> own = lane.streams();
+      streams.insert(streams.end(), own.begin(), own.end());
+    }
+    if (stage.queue.is_done()) return;
+    watch_(streams,
+           std::ranges::any_of(lanes, &TestLane::is_ending) ? kWaitForExit : kLongestWaitOfStage);
+  }
+}
+
+void TestRunner::run_round(const std::function<void()>& between_stages) {
+  // A stage has one mode, so that the modes never meet on a package.
+  for (const std::optional<Xnack> xnack : modes_) {
+    for (const Condition& condition : context_.options.conditions()) {
+      if (interruption()) return;
+      between_stages();
+      TestStage stage = make_stage(xnack, condition);
+      for (const auto& [test, gpu] : measured_on_) stage.queue.tie_to_gpu(test, gpu);
+      context_.host_trouble = host_shortage(context_.gpus.size());
+      if (context_.host_trouble) {
+        context_.recorder.report(kind::kHostTrouble, std::nullopt, *context_.host_trouble);
+        stage.obstacle = NotRun{Status::kBlocked, *context_.host_trouble};
+      } else if (xnack) {
+        stage.obstacle = confirm_mode(*xnack);
+      }
+      run_stage(stage);
+      measured_on_.merge(stage.measured_on);
+    }
+  }
+}
+
+void judge_user_tests(const std::vector<UserTest>& tests, const std::vector<CheckSpec>& checks,
+                      const Site& site, Recorder& recorder) {
+  if (tests.empty()) return;
+  if (const auto unmet = limits_without_figures(site, recorder.run(), checks))
+    recorder.record(*unmet);
+  std::set<std::string> names;
+  for (const UserTest& test : tests) names.insert(test.name);
+  std::map<int, std::vector<std::string>> by_gpu;
+  for (const TestRow& row : test_table_of(recorder.run()).rows) {
+    if (row.only_on_gpu && names.contains(row.name)) by_gpu[*row.only_on_gpu].push_back(row.name);
+  }
+  for (const auto& [gpu, failing] : by_gpu) {
+    recorder.report(kind::kTestFailsOnOneGpu, recorder.run().node.find(gpu)->pci,
+                    fmt::format("{} failed on GPU {} alone, and passed on its like",
+                                join_at_most(failing, 4), gpu));
+  }
+}
+
+}  // namespace gpuqual
