@@ -211,7 +211,9 @@ int write_folder(const FolderRequest& request, const Site& site) {
 
   std::string text = start.virtual_node ? rehearsal_notice(*start.virtual_node) + '\n' : "";
   for (const AbsentGpu& gpu : node.absent) text += gpu.describe() + '\n';
-  if (node.why_no_gpus) text += fmt::format("No GPU, so they will fail: {}\n", *node.why_no_gpus);
+  for (const Gpu& gpu : node.unsupported) text += describe_unsupported(gpu) + '\n';
+  if (node.why_no_gpus && !node.has_only_unsupported())
+    text += fmt::format("No GPU, so they will fail: {}\n", *node.why_no_gpus);
   fmt::print("{} on {}: ctest --test-dir {} -j {}\n{}", counted(tests.size(), "test"),
              counted(gpus.size(), "GPU"), shell_command({request.folder}),
              std::max<size_t>(gpus.size(), 1), printable(text));

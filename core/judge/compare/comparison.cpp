@@ -7,6 +7,7 @@
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"
 #include "core/judge/compare/noise.hpp"
+#include "core/model/inventory.hpp"
 
 namespace gpuqual {
 namespace {
@@ -70,7 +71,8 @@ std::string kind_of(const NodeSeen& node) {
 
 TextMap software_of(const RunDigest& run) {
   TextMap software = {{"gpuqual version", run.start.version}};
-  for (const auto& [name, version] : run.versions) software[name + " version"] = version;
+  for (const auto& [name, version] : run.versions)
+    software[name == kSensorSourceKey ? "source of readings" : name + " version"] = version;
   for (const auto& [name, value] : run.node.amdgpu_parameters) software["amdgpu." + name] = value;
   return software;
 }

@@ -54,14 +54,17 @@ TEST(BusyGpu, IsNotOneWithAMonitoringAgentsIdleQueue) {
   EXPECT_THAT(run.outcome.output, HasSubstr("process " + std::to_string(agent->pid())));
 }
 
-// It has a queue on every GPU of this node, and little memory.
-TEST(BusyGpu, IsOneOnWhichASmallJobComputes) {
-  const LiveNode node({"mi210", "--inject", "kernel-hang"});
-  const Words one_check = {"--filter", "Runtime.Answers", "--xnack", "off", "--timeout", "5m"};
-  BackgroundRun job(node, one_check);
+// The load is that of an ignored process, so that only the sensor tells against the other one.
+TEST(BusyGpu, IsOneThatReadsBusyHoweverSmallItsUser) {
+  const LiveNode node({"mi210", "--inject", "kernel-hang:after=0"});
+  const auto small_job = start_other_job(node, {"03"});
+  const Child load({built("gpuqual-suites"), "--gtest_filter=Runtime.Answers"}, node.environment());
   await("load", [&] { return node.shell("cat $gpu/gpu_busy_percent").starts_with("100"); });
-  EXPECT_THAT(FinishedRun(one_check, node.environment()).report.findings(),
-              ElementsAre(testing::StartsWith("gpu-busy")));
+  const FinishedRun run({"--filter", "Runtime.Answers", "--xnack", "off", "--ignore-process",
+                         std::to_string(load.pid())},
+                        node.environment());
+  EXPECT_THAT(run.report.result("Runtime.Answers", 0, "off")["message"].dump(),
+              HasSubstr("in use by process " + std::to_string(small_job->pid())));
 }
 
 TEST(BusyGpu, IsNotOneWhoseProcessTheUserNames) {
