@@ -193,8 +193,11 @@ class AqlQueue : public Queue {
 
   void run_kernel(const Packet& slot, uint64_t position) {
     const auto packet = std::bit_cast<hsa_kernel_dispatch_packet_t>(slot);
-    const Gpu::Load load(gpu_);
-    if (!gpu_.survives_dispatch()) hang();
+    Gpu::Load load(gpu_);
+    if (!gpu_.survives_dispatch()) {
+      load.stall();
+      hang();
+    }
     now_ += argument_fetch_ns(packet);
     const Dispatch dispatch{.packet = packet,
                             .packet_address = address_of(position),

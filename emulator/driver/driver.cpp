@@ -2,6 +2,7 @@
 #include "emulator/driver/driver.hpp"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bit>
@@ -98,10 +99,15 @@ int Driver::ioctl(kfd::Request request, void* argument) {
       return process_.events.set(as<uint32_t>(argument));
     case kResetEvent:
       return process_.events.reset(as<uint32_t>(argument));
-    case kWaitEvents:
+    case kWaitEvents: {
       // A thread about to sleep has likely just rung a doorbell.
       if (process_.timeline.collect()) last_activity_ = wall_seconds();
-      return process_.events.wait(as<kfd::WaitEvents>(argument));
+      const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
+      process_.node.replace_event_waiter(process_.slot, 0, thread);
+      const int error = process_.events.wait(as<kfd::WaitEvents>(argument));
+      process_.node.replace_event_waiter(process_.slot, thread, 0);
+      return error;
+    }
 
     case kCreateQueue:
       return create_queue(as<kfd::CreateQueue>(argument));

@@ -150,8 +150,17 @@ Gpu::Load::Load(Gpu& gpu) : gpu_(gpu), faults_(gpu.silicon_faults_) {
   engine_mhz_ = power.working_mhz();
 }
 
+void Gpu::Load::stall() {
+  const LockedNode node(gpu_.node_);
+  stalled_ = 1;
+  node.gpu(gpu_.index_).power.add_stalled(1);
+  ++node.share(gpu_.slot_, gpu_.index_).stalled;
+}
+
 Gpu::Load::~Load() {
   const LockedNode node(gpu_.node_);
+  node.gpu(gpu_.index_).power.add_stalled(-stalled_);
+  node.share(gpu_.slot_, gpu_.index_).stalled -= stalled_;
   node.gpu(gpu_.index_).power.add_kernels(-1);
   --node.share(gpu_.slot_, gpu_.index_).kernels;
 }

@@ -30,6 +30,9 @@ class Gpu {
     Load(const Load&) = delete;
     Load& operator=(const Load&) = delete;
 
+    // From now on its waves execute nothing.
+    void stall();
+
     double engine_mhz() const { return engine_mhz_; }
     const SiliconFaults& faults() const { return faults_; }
 
@@ -37,6 +40,7 @@ class Gpu {
     Gpu& gpu_;
     SiliconFaults faults_;
     double engine_mhz_;
+    int stalled_ = 0;
   };
 
   // Gives faults their occasion. False if the dispatch, or the copy, will never end.

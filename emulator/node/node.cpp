@@ -111,6 +111,7 @@ std::optional<int> Node::join() const {
     if (process.pid != 0) continue;
     lock_robust(process.alive);
     process.pid = getpid();
+    for (std::atomic<pid_t>& waiter : process.event_waiters) waiter = 0;
     heartbeat(slot);
     return slot;
   }
@@ -118,6 +119,22 @@ std::optional<int> Node::join() const {
 }
 
 void Node::heartbeat(int slot) const { state_->processes.at(slot).last_seen = wall_seconds(); }
+
+void Node::replace_event_waiter(int slot, pid_t old_thread, pid_t new_thread) const {
+  for (std::atomic<pid_t>& waiter : state_->processes.at(slot).event_waiters) {
+    if (pid_t expected = old_thread; waiter.compare_exchange_strong(expected, new_thread)) return;
+  }
+}
+
+bool Node::waits_for_events(pid_t thread) const {
+  for (const ProcessSlot& process : state_->processes) {
+    if (process.pid == 0) continue;
+    for (const std::atomic<pid_t>& waiter : process.event_waiters) {
+      if (waiter == thread) return true;
+    }
+  }
+  return false;
+}
 
 LockedNode::LockedNode(const Node& node) : node_(node), state_(*node.state_) {
   lock_robust(state_.mutex);
@@ -153,6 +170,7 @@ void LockedNode::bury(int slot) const {
     const GpuShare held = std::exchange(share(slot, index), {});
     GpuState& gpu = advanced(state_.gpus.at(state_.config.device_of(index)), process.last_seen);
     gpu.power.add_kernels(-held.kernels);
+    gpu.power.add_stalled(-held.stalled);
     gpu.pm.holders -= held.bound;
     vram(index).used -= held.vram;
     if (held.vram > 0) std::ranges::replace(vram(index).block_owner, slot + 1, 0);

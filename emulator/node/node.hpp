@@ -21,6 +21,7 @@ namespace gpuqual::vnode {
 constexpr const char* kStateFile = "/node";
 constexpr const char* kPreloadLink = "/libgpuqual-vnode.so";
 constexpr const char* kDriverLink = "/libgpuqual-vnode-driver.so";
+constexpr const char* kEventWaitChannel = "/wchan";  // of a thread that waits for events
 constexpr const char* kKfdDirectory = "/sys/devices/virtual/kfd/kfd";
 
 constexpr uint64_t kVramBlock = 2 << 20;
@@ -52,6 +53,7 @@ enum class Engine : uint8_t { kCompute, kSdma, kXgmiSdma };
 struct GpuShare {
   bool bound;
   int kernels;
+  int stalled;
   uint64_t vram;
   std::array<unsigned, 3> queues;  // by Engine
 };
@@ -61,6 +63,7 @@ struct ProcessSlot {
   pid_t pid;              // 0: the slot is free
   std::atomic<double> last_seen;
   std::array<GpuShare, kMaxGpus> shares;
+  std::array<std::atomic<pid_t>, 16> event_waiters;  // threads; 0 is free
 };
 
 struct NodeState {
@@ -95,6 +98,10 @@ class Node {
   std::optional<int> join() const;
   // Tells when the process was last alive, should it be killed.
   void heartbeat(int slot) const;
+
+  // The real driver's threads sleep in the kernel, where /proc shows them. These keep that list.
+  void replace_event_waiter(int slot, pid_t old_thread, pid_t new_thread) const;
+  bool waits_for_events(pid_t thread) const;
 
  private:
   friend class LockedNode;

@@ -13,6 +13,8 @@ constexpr double kBoostFall = 0.12;
 constexpr double kBusyWindow = 0.05;
 constexpr double kHeating = 3;
 
+// What the clock tree draws, of the power of real work.
+constexpr double kStalledShare = 0.15;
 constexpr double kFullBoost = 0.6;
 constexpr double kFullLoadShareOfCap = 0.96;
 
@@ -59,6 +61,7 @@ void Power::advance(double now) {
   poor_cooling_.advance(boosted_seconds, seconds - boosted_seconds);
   weak_silicon_.advance(boosted_seconds, seconds - boosted_seconds);
   approach(busy_, loaded, seconds, kBusyWindow);
+  approach(switching_, kernels_ > stalled_ ? 1 : loaded * kStalledShare, seconds, kBusyWindow);
   const double load_watts = watts() * sku().dies - sku().idle_watts;
   approach(heat_, load_watts / dynamic_watts(sku()), seconds, kHeating);
   joules_ += watts() * seconds;
@@ -123,7 +126,7 @@ unsigned Power::busy_percent() const { return busy_sensor_stuck_ ? 0 : std::lrou
 
 double Power::watts() const {
   const double speed = std::min(1.0, 1.0 * engine_mhz() / full_range().high);
-  return (sku().idle_watts + dynamic_watts(sku()) * busy_ * speed * speed) / sku().dies;
+  return (sku().idle_watts + dynamic_watts(sku()) * switching_ * speed * speed) / sku().dies;
 }
 
 double Power::junction_celsius() const {

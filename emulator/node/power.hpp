@@ -49,6 +49,8 @@ class Power {
   void start(const NodeConfig& config, int gpu, double now);
   void advance(double now);
   void add_kernels(int change);
+  // Of those kernels, the ones whose waves execute nothing. They count as load and draw little.
+  void add_stalled(int change) { stalled_ += change; }
   // Records work for the GPU, and returns for how long it had had none.
   double note_work();
 
@@ -107,8 +109,10 @@ class Power {
   double last_work_;
   double last_switch_;
   int kernels_;
-  double boost_;  // each of these three runs from 0 to 1
+  int stalled_;
+  double boost_;  // each of these four runs from 0 to 1
   double busy_;
+  double switching_;
   double heat_;
   double joules_;
   TimeSpent time_spent_;

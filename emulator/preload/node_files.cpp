@@ -48,6 +48,14 @@ bool is_closed_to_user(dev_t device) {
   return gpu && config.fault(FaultKind::kNoRenderAccess, *gpu);
 }
 
+// /proc/PID/wchan, or /proc/PID/task/THREAD/wchan.
+bool is_channel_of_event_waiter(std::string_view path) {
+  if (!path.starts_with("/proc/") || !path.ends_with(kEventWaitChannel)) return false;
+  path.remove_suffix(std::strlen(kEventWaitChannel));
+  const long thread = std::strtol(&path[path.rfind('/') + 1], nullptr, 10);
+  return thread > 0 && this_node().waits_for_events(static_cast<pid_t>(thread));
+}
+
 int open_device(int directory_fd, const char* path, dev_t device, int flags) {
   if (major(device) == kDrmMajor) {
     const std::optional<int> gpu = gpu_behind(device);
@@ -79,6 +87,8 @@ std::optional<int> gpu_behind(dev_t drm_node) {
 NodePath::NodePath(const char* path, int directory_fd, Links links) : given_(path) {
   const std::optional<std::string> own =
       path ? path_on_node(directory_fd, path, links) : std::nullopt;
+  if (!own && path && is_channel_of_event_waiter(path))
+    moved_ = node_directory() + kEventWaitChannel;
   if (!own) return;
   moved_ = node_directory() + *own;
   // Taking the lock clears dead processes out of the listing.

@@ -36,6 +36,7 @@ class TreeWriter {
   void write_kfd() const {
     const Folder kfd = root_ / (kKfdDirectory + 1);
     kfd / "proc";
+    root_.put(kEventWaitChannel + 1, "kfd_wait_on_events");
     write_kfd_topology(kfd / "topology", config_);
     (root_ / "sys/class/kfd").link("kfd", kfd);
     (root_ / "dev").put_marked("kfd", Mark::kDevice, makedev(kKfdMajor, 0));
