@@ -30,6 +30,7 @@ void write_json(const Run& run, std::ostream& out) {
   report["level"] = run.start.level;
   report["strict"] = run.start.strict;
   report["command"] = run.start.command;
+  report["watched"] = run.start.watched;
   report["version"] = run.start.version;
   report["started"] = run.start.started;
   report["seconds"] = run.seconds;

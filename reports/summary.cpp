@@ -112,8 +112,12 @@ std::string reservations(const Run& run) {
 }  // namespace
 
 void write_summary(const Run& run, std::ostream& out) {
-  std::string text =
-      run.results.empty() ? "" : gpu_table(run) + not_covered(run) + test_table_text(run);
+  std::string text;
+  if (run.start.watched) {
+    text = not_covered(run);
+  } else if (!run.results.empty()) {
+    text = gpu_table(run) + not_covered(run) + test_table_text(run);
+  }
   // The worst stands last, next to the verdict.
   for (const Severity severity : {Severity::kInfo, Severity::kWarn, Severity::kFail}) {
     for (const Finding& finding : run.findings) {
@@ -127,9 +131,11 @@ void write_summary(const Run& run, std::ostream& out) {
 void write_verdict(const Run& run, std::ostream& out) {
   std::string text;
   if (run.is_virtual()) text += rehearsal_notice(*run.start.virtual_node) + '\n';
-  text += fmt::format("{}: {}{} ({}, level {}, {:.1f} s)\n", upper_case(to_string(run.verdict())),
-                      run.verdict_reason(), reservations(run), run.start.host,
-                      to_string(run.start.level), run.seconds);
+  text +=
+      fmt::format("{}: {}{} ({}, {}, {:.1f} s)\n", upper_case(to_string(run.verdict())),
+                  run.verdict_reason(), reservations(run), run.start.host,
+                  run.start.watched ? "watch" : fmt::format("level {}", to_string(run.start.level)),
+                  run.seconds);
   out << printable(text);
 }
 

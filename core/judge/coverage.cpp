@@ -58,6 +58,7 @@ void add_parts_left_out(const Run& run, Gaps& gaps) {
 
 void add_selection(const Run& run, Gaps& gaps) {
   const auto add = [&](const std::string& reason) { gaps.push_back({.reason = reason}); };
+  if (run.start.watched) return add("the node itself: a watch runs none of gpuqual's checks");
   // A trial of a user's command has that level too, and an XNACK mode.
   const auto has_mode = [](const Result& result) { return result.xnack || result.condition; };
   if (run.start.level == Level::kHealth && std::ranges::none_of(run.results, has_mode))

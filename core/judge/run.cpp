@@ -85,6 +85,13 @@ void Run::add(const Sample& sample) {
 
 void Run::add(Finding finding) {
   finding.severity = judged(finding.severity, finding.category);
+  // A watch is asked whether anything troubles a job. Its own troubles are no answer to that.
+  const bool is_of_watch = finding.category == Category::kExplainsBlock ||
+                           finding.kind == kind::kNoTelemetry ||
+                           finding.kind == kind::kMonitorRestarted;
+  if (start.watched && finding.severity == Severity::kWarn && !is_of_watch) {
+    finding.severity = Severity::kFail;
+  }
   if (const Gpu* gpu = node.at(finding.pci)) finding.serial = gpu->serial;
   const auto known = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.kind == finding.kind && other.pci == finding.pci &&

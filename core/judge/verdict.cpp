@@ -67,6 +67,10 @@ std::string Run::verdict_reason() const {
   if (cut_short) return *cut_short;
   if (std::ranges::count(findings, kind::kUnsupportedGpu.name, &Finding::kind) > 0)
     return "Radeons and integrated GPUs are not supported yet, and this machine has no other GPU";
+  if (start.watched) {
+    const auto blocked = std::ranges::find(results, Status::kBlocked, &Result::status);
+    return blocked == results.end() ? "nothing was found" : first_line(blocked->message);
+  }
   if (const size_t blocked = count(Status::kBlocked); blocked > 0) {
     return counted(blocked, "check") + " could not run";
   }

@@ -16,12 +16,6 @@ namespace {
 constexpr const char* kKfdProcesses = "sys/class/kfd/kfd/proc";
 constexpr uint64_t kTrifleBytes = 64 << 20;
 
-// The first pid namespace has this number in every kernel.
-bool shares_pids_with_host(const sysfs::Path& root) {
-  std::error_code ignored;
-  return read_symlink(root / "proc/self/ns/pid", ignored) == "pid:[4026531836]";
-}
-
 // Graphics and video programs use the render node alone, and KFD knows nothing of them.
 int64_t vram_of_drm_clients(const std::string& pci, const sysfs::Path& root) {
   std::map<std::string, int64_t> by_client;
@@ -81,6 +75,12 @@ bool is_named_in(const std::vector<std::string>& names, const GpuUser& user,
     const std::string program = sysfs::Path(name).filename();
     return read_text(root / "proc" / user.pid / "comm") == program.substr(0, kLongestName);
   });
+}
+
+// The first pid namespace has this number in every kernel.
+bool shares_pids_with_host(const sysfs::Path& root) {
+  std::error_code ignored;
+  return read_symlink(root / "proc/self/ns/pid", ignored) == "pid:[4026531836]";
 }
 
 std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root) {

@@ -32,6 +32,9 @@ bool is_named_in(const std::vector<std::string>& names, const GpuUser& user,
 // "process 4711 (python3) with 2 queues and 1024 MiB"
 std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root = "/");
 
+// If not, as in a container, the driver's numbers are not those of the processes here.
+bool shares_pids_with_host(const sysfs::Path& root = "/");
+
 struct OwnerlessVram {
   std::optional<int64_t> bytes;  // the driver's own share included
   std::string why_unknown;

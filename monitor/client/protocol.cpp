@@ -17,9 +17,9 @@ GPUQUAL_JSON_FIELDS(XgmiPorts, up, down)
 
 // In the order of MonitorRequest.
 constexpr std::array kRequestNames = {
-    "inventory",  "adopt",     "recover-power", "await-sensors", "versions",    "sample",
-    "watch",      "quiet",     "ras",           "vram",          "xgmi-links",  "controls",
-    "take-power", "set-power", "release-power", "rendezvous",    "end-of-check"};
+    "inventory",  "adopt",     "recover-power", "await-sensors", "versions",     "sample",
+    "watch",      "quiet",     "ras",           "vram",          "xgmi-links",   "controls",
+    "take-power", "set-power", "release-power", "rendezvous",    "end-of-check", "processes"};
 static_assert(kRequestNames.size() == std::variant_size_v<MonitorRequest>);
 
 const char* name_of(const MonitorRequest& request) { return kRequestNames.at(request.index()); }

@@ -6,6 +6,7 @@
 #include "core/model/inventory.hpp"
 #include "core/model/telemetry.hpp"
 #include "core/node/error_counters.hpp"
+#include "core/node/gpu_processes.hpp"
 #include "core/node/gpu_users.hpp"
 #include "core/node/metrics_table.hpp"
 #include "core/node/power/lease.hpp"
@@ -51,6 +52,8 @@ struct SetQuiet : WithoutReply {
 };
 struct ReadCounters : WithReply<ErrorCounts> {};
 struct ReadOwnerlessVram : WithReply<OwnerlessVram> {};
+// Of an NVIDIA GPU. Those of an AMD GPU can be read without the monitor.
+struct ListProcesses : WithReply<std::vector<GpuProcess>> {};
 struct CountXgmiLinks : WithReply<std::optional<XgmiPorts>> {};
 struct ReadControls : WithReply<PowerControls> {};
 // Locks the package and saves its settings, which it gives.
@@ -73,7 +76,7 @@ using MonitorRequest =
                  request::WatchSensors, request::SetQuiet, request::ReadCounters,
                  request::ReadOwnerlessVram, request::CountXgmiLinks, request::ReadControls,
                  request::TakePower, request::SetPower, request::ReleasePower,
-                 request::AwaitRendezvous, request::AwaitEndOfCheck>;
+                 request::AwaitRendezvous, request::AwaitEndOfCheck, request::ListProcesses>;
 
 const char* name_of(const MonitorRequest& request);
 

@@ -95,6 +95,7 @@ class GpuServer {
   OwnerlessVram answer(request::ReadOwnerlessVram) const {
     return read_ownerless_vram(gpu_, node_.gpus);
   }
+  std::vector<GpuProcess> answer(request::ListProcesses) const { return sensors_.processes(gpu_); }
   std::optional<XgmiPorts> answer(request::CountXgmiLinks) const {
     return xgmi_ports(read_metrics_table(gpu_));
   }

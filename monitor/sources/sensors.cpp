@@ -60,6 +60,7 @@ Sample Sensors::sample(const Gpu& gpu) const {
   // The second die of an MI250 has no meter, and some drivers give 0 for it.
   if (const Reading watts = read(gpu, kPower); watts > 0.0) record(sensor::kPower, watts);
   record(sensor::kBusy, read(gpu, kBusy));
+  record(sensor::kMemoryBusy, read(gpu, kMemoryBusy));
 
   const Reading junction = read(gpu, kJunctionTemperature);
   const Reading memory = read(gpu, kMemoryTemperature);

@@ -8,6 +8,7 @@
 #include "core/model/run_options.hpp"
 #include "core/model/telemetry.hpp"
 #include "core/node/error_counters.hpp"
+#include "core/node/gpu_processes.hpp"
 #include "core/node/power/settings.hpp"
 #include "core/node/power/throttle.hpp"
 #include "core/profiles/profile.hpp"
@@ -21,6 +22,7 @@ enum class Quantity {
   kMemoryClock,
   kPower,
   kBusy,
+  kMemoryBusy,
   kEdgeTemperature,
   kJunctionTemperature,
   kMemoryTemperature,
@@ -51,6 +53,7 @@ class SensorSource {
   virtual std::optional<bool> reads_fail(const Gpu& /*gpu*/) { return {}; }
   // Those that the GPU itself keeps, such as umc.correctable.
   virtual std::optional<ErrorCounts> counters(const Gpu& /*gpu*/) { return {}; }
+  virtual std::optional<std::vector<GpuProcess>> processes(const Gpu& /*gpu*/) { return {}; }
   virtual std::optional<PowerControls> controls(const Gpu& /*gpu*/) { return {}; }
 };
 
@@ -74,6 +77,10 @@ class Sensors {
   ErrorCounts counters(const Gpu& gpu) const { return first(&SensorSource::counters, gpu).value(); }
   PowerControls controls(const Gpu& gpu) const {
     return first(&SensorSource::controls, gpu).value();
+  }
+
+  std::vector<GpuProcess> processes(const Gpu& gpu) const {
+    return first(&SensorSource::processes, gpu).value_or(std::vector<GpuProcess>());
   }
 
   Sample sample(const Gpu& gpu) const;

@@ -40,10 +40,10 @@ using Actions = std::map<std::string, Action>;
 Actions declare_commands(CLI::App& app, const Words& words);
 
 // Defined in runner/commands/.
-extern const Command kRunCommand, kReproCommand, kFleetCommand, kListCommand, kLimitsCommand,
-    kInfoCommand, kDiagnoseCommand, kReportCommand, kCompareCommand, kBaselineCommand,
-    kCtestCommand, kCtestRunCommand, kCtestRankCommand, kCtestRanCommand, kRestoreCommand,
-    kAcknowledgeCommand, kVirtualCommand, kGenerateCommand;
+extern const Command kRunCommand, kReproCommand, kWatchCommand, kFleetCommand, kListCommand,
+    kLimitsCommand, kInfoCommand, kDiagnoseCommand, kReportCommand, kCompareCommand,
+    kBaselineCommand, kCtestCommand, kCtestRunCommand, kCtestRankCommand, kCtestRanCommand,
+    kRestoreCommand, kAcknowledgeCommand, kVirtualCommand, kGenerateCommand;
 
 using Text = const std::string&;
 

@@ -44,6 +44,12 @@ TextMap sensor_versions(MonitorLink& monitor, const Gpu& gpu) {
   }
 }
 
+std::vector<GpuProcess> processes_on(MonitorLink& monitor, const Gpu& gpu) try {
+  return gpu.is_amd() ? read_amd_processes(gpu) : monitor.call(gpu.index, request::ListProcesses());
+} catch (const MonitorError&) {
+  return {};  // the line of the sensors has the error
+}
+
 std::string sensors_text(const Json& reading) {
   if (reading.contains("error")) return "unread: " + reading["error"].get<std::string>();
   const Sample sample = reading;
@@ -90,6 +96,9 @@ int show_node(const Site& site, SensorChoice sensors, bool json) {
     const Json& reading = report["gpus"][i]["sample"] = sample_or_error(monitor, node.gpus[i]);
     const Facts facts = facts_of(node.gpus[i], node, site.profiles());
     text += gpu_text(node.gpus[i], node, facts, reading);
+    const std::vector<GpuProcess> processes = processes_on(monitor, node.gpus[i]);
+    for (const GpuProcess& process : processes) text += "  process   " + describe(process) + '\n';
+    report["gpus"][i]["processes"] = processes;
     report["gpus"][i]["facts"] = TextMap(facts.begin(), facts.end());
   }
   for (const AbsentGpu& gpu : node.absent) text += gpu.describe() + '\n';

@@ -19,8 +19,12 @@ void add_test_name(std::vector<std::string>& names, const std::string& name) {
 
 }  // namespace
 
-void CommandOutput::collect(LineStream& output) {
-  log_.collect(output, [&](const std::string& line) { take(line); });
+void CommandOutput::collect(LineStream& output,
+                            const std::function<void(const std::string&)>& also) {
+  log_.collect(output, [&](const std::string& line) {
+    take(line);
+    if (also) also(line);
+  });
 }
 
 void CommandOutput::take(const std::string& line) {

@@ -15,8 +15,8 @@ class CommandOutput {
  public:
   explicit CommandOutput(const std::filesystem::path& log_file) : log_(log_file) {}
 
-  // Logs what has arrived, and gives each line to take().
-  void collect(LineStream& output);
+  // Logs what has arrived, and gives each line to take() and to `also`.
+  void collect(LineStream& output, const std::function<void(const std::string&)>& also = {});
   void take(const std::string& line);
 
   std::vector<std::string> last_lines() const { return log_.last_lines(); }

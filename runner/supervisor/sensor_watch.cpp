@@ -29,7 +29,8 @@ void SensorWatch::advance() {
                             fmt::format("reading the sensors of GPU {} has blocked for {:g} s",
                                         gpu_.index, kMonitorPatience.count()));
   }
-  if (std::exchange(refresh_wanted_, false) || since(last_sample_) >= kSamplePeriod) ask();
+  const bool is_due = is_periodic_ && since(last_sample_) >= kSamplePeriod;
+  if (std::exchange(refresh_wanted_, false) || is_due) ask();
 }
 
 void SensorWatch::report_once(const FindingKind& kind, const std::string& what, Severity severity) {
@@ -88,6 +89,7 @@ void SensorWatch::ask() {
 void SensorWatch::take_sample(Sample sample) {
   if (sample.sensors.empty() && !sample.sleep_state) return;
   sample.time = recorder_.now();
+  if (hook_) hook_(sample);
   recorder_.record(sample);
   judge_sample(sample);
   recent_.push_back(sample);

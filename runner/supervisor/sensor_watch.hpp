@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -17,6 +18,11 @@ class SensorWatch {
 
   // Call often. Never blocks.
   void advance();
+
+  // From now on only refresh() asks for one.
+  void sample_on_request_only() { is_periodic_ = false; }
+  // `hook` may add to each sample before it is recorded.
+  void on_sample(std::function<void(Sample&)> hook) { hook_ = std::move(hook); }
 
   void sample_soon() { last_sample_ = {}; }
   // Asks for a sample at once. It is in once is_up_to_date().
@@ -37,6 +43,8 @@ class SensorWatch {
   Gpu gpu_;
   MonitorLink& monitor_;
   Recorder& recorder_;
+  std::function<void(Sample&)> hook_;
+  bool is_periodic_ = true;
   bool unanswered_ = false;
   bool hung_ = false;
   bool failed_ = false;

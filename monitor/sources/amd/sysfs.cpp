@@ -42,6 +42,10 @@ class Sysfs : public SensorSource {
       }
       case kBusy:
         return files.busy_percent();
+      case kMemoryBusy: {
+        const auto percent = read_number(sysfs::pci_device(gpu.pci) / "mem_busy_percent");
+        return percent && *percent <= 100 ? Reading(*percent) : std::nullopt;
+      }
       case kEdgeTemperature:
         return celsius("temp1_input");
       case kJunctionTemperature:

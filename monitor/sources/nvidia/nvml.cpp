@@ -120,9 +120,10 @@ class Nvml : public SensorSource {
         return query(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM);
       case kPower:
         return scaled(query(nvmlDeviceGetPowerUsage, device), 1e-3);
-      case kBusy: {
+      case kBusy:
+      case kMemoryBusy: {
         const auto use = query<nvmlUtilization_t>(nvmlDeviceGetUtilizationRates, device);
-        return use ? Reading(use->gpu) : std::nullopt;
+        return use ? Reading(quantity == kBusy ? use->gpu : use->memory) : std::nullopt;
       }
       case kJunctionTemperature: {
         nvmlTemperature_t heat{nvmlTemperature_v1, NVML_TEMPERATURE_GPU};
@@ -157,6 +158,22 @@ class Nvml : public SensorSource {
       if (count) counters[name] = static_cast<int64_t>(*count);
     }
     return counters;
+  }
+
+  std::optional<std::vector<GpuProcess>> processes(const Gpu& gpu) override {
+    std::vector<nvmlProcessInfo_t> listed(512);
+    auto count = static_cast<unsigned>(listed.size());
+    if (nvmlDeviceGetComputeRunningProcesses(handle_of(gpu), &count, listed.data()) != NVML_SUCCESS)
+      return std::nullopt;
+    listed.resize(count);
+    std::vector<GpuProcess> found;
+    for (const nvmlProcessInfo_t& process : listed) {
+      const auto pid = static_cast<int>(process.pid);
+      GpuProcess& entry = found.emplace_back(GpuProcess{.pid = pid, .name = local_name_of(pid)});
+      // All bits are set where it is not known.
+      if (~process.usedGpuMemory != 0) entry.memory_bytes = process.usedGpuMemory;
+    }
+    return found;
   }
 
   std::optional<PowerControls> controls(const Gpu& gpu) override {

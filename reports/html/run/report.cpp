@@ -29,9 +29,11 @@ std::string gpus_by_kind(const Run& run) {
 }
 
 Html masthead(const Run& run) {
-  const std::string facts = fmt::format("{} · level {} · started {} · took {}", gpus_by_kind(run),
-                                        to_string(run.start.level), clipped(run.start.started, 40),
-                                        duration_text(run.seconds));
+  const std::string facts =
+      fmt::format("{} · {} · started {} · took {}", gpus_by_kind(run),
+                  run.start.watched ? "watch of " + clipped(*run.start.watched, 200)
+                                    : fmt::format("level {}", to_string(run.start.level)),
+                  clipped(run.start.started, 40), duration_text(run.seconds));
   return {tag("h1", {faint("gpuqual on "), prose(clipped(run.start.host, 255))}),
           explanation(prose(facts))};
 }
@@ -39,6 +41,7 @@ Html masthead(const Run& run) {
 const char* next_step(const Run& run) {
   if (only_tests_failed(run)) return "Your own tests failed. That says nothing against the node.";
   if (run.verdict() == Verdict::kFail) {
+    if (run.start.watched) return "The job has trouble. That alone says nothing against the node.";
     return run.is_virtual() ? "On a real node, this would mean: keep it out of service."
                             : "Keep this node out of service until the failures below are cleared.";
   }

@@ -50,6 +50,11 @@ Html gpu_chart(const Run& run, const Timeline& timeline, int gpu, CheckLanes& la
   chart.add_sensors(trace, "MHz",
                     {{sensor::kMemoryClock, "memory", "#6b7f99", true},
                      {sensor::kEngineClock, "engine", "#1d5fb4"}});
+  if (run.start.watched) {
+    chart.add_sensors(
+        trace, "%",
+        {{sensor::kMemoryBusy, "memory", "#6b7f99", true}, {sensor::kBusy, "busy", "#6a3fb5"}});
+  }
   chart.add_sensors(trace, "W", {{sensor::kPower, "power", "#0b7a75"}});
   chart.add_sensors(trace, "°C",
                     {{sensor::kMemoryTemperature, "memory", "#8f7a5e", true},
