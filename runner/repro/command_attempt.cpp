@@ -14,6 +14,7 @@
 #include "runner/supervisor/kernel_log.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/threads.hpp"
+#include "runner/watch/watch.hpp"
 
 namespace gpuqual::repro {
 namespace {
@@ -111,11 +112,20 @@ class CommandTrial {
   }
 
   Result watch(Program& program) try {
+    // A shortened watchdog follows from the silences of a command, which say nothing of its
+    // kernels.
+    const Seconds stuck_limit =
+        std::max(hunt_.request.run.timeout, gpuqual::watch::kDefaultTimeout);
+    std::optional<std::string> stuck;
+    telemetry_->follow(program.pid());
     exit_ = program.watch(attempt_.watchdog, [&] {
       attempt_.budget.check();
       telemetry_->advance_in_command();
       kernel_log_->advance();
+      stuck = telemetry_->stuck_for(stuck_limit);
+      return !stuck;
     });
+    if (stuck) return {{}, Status::kHang, "it kept printing. " + *stuck};
     if (!exit_) {
       return {{}, Status::kHang, fmt::format("no output for {:g} s", attempt_.watchdog.count())};
     }

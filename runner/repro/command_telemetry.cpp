@@ -7,12 +7,15 @@
 #include "core/base/lists.hpp"
 #include "core/node/gpu_users.hpp"
 #include "core/node/sysfs.hpp"
+#include "monitor/client/power_reading.hpp"
 #include "runner/supervisor/interrupt.hpp"
+#include "runner/watch/job_telemetry.hpp"
 
 namespace gpuqual::repro {
 
 CommandTelemetry::CommandTelemetry(const Inventory& node, const std::vector<Gpu>& gpus,
-                                   Recorder& recorder) {
+                                   Recorder& recorder)
+    : recorder_(recorder), all_gpus_(gpus) {
   monitor_.post(std::nullopt, request::AdoptInventory{.node = node});
   for (const Gpu& gpu : gpus) {
     const bool can_suspend =
@@ -37,7 +40,49 @@ void CommandTelemetry::advance_in_gap() {
   advance();
 }
 
+void CommandTelemetry::follow(int pid) {
+  probe_.emplace(all_gpus_, pid, monitor_);
+  judge_.emplace(watch::sensed_gpus(all_gpus_), 0);
+  for (Watched& watched : gpus_) {
+    watched.sensors.on_sample([this](Sample& sample) {
+      probe_->annotate(sample);
+      judge_->add(sample);
+    });
+  }
+}
+
+std::optional<std::string> CommandTelemetry::stuck_for(Seconds time) const {
+  const auto is_busy = [&](const Gpu& gpu) {
+    const watch::GpuHistory& history = judge_->history(gpu.index);
+    return history.has_process() && !history.window().empty() && history.window().back().is_used;
+  };
+  for (const Gpu& gpu : judge_->gpus()) {
+    const watch::GpuHistory& history = judge_->history(gpu.index);
+    const std::optional<watch::Stall>& stall = history.stalls().current();
+    if (!stall || !stall->is_stuck() || stall->seconds() < time.count()) continue;
+    // A thread that waits may wait for another GPU.
+    if (stall->is_pinned || std::ranges::none_of(judge_->gpus(), is_busy))
+      return describe_hang(gpu, *stall);
+  }
+  return std::nullopt;
+}
+
+void CommandTelemetry::look_at_command() {
+  constexpr double kSecondsBetweenLooks = 0.5;
+  if (!probe_ || recorder_.now() < next_look_) return;
+  next_look_ = recorder_.now() + kSecondsBetweenLooks;
+  probe_->look(recorder_.now());
+  // Reading a cap wakes a GPU, so it waits until one is needed.
+  for (const Gpu& gpu : judge_->gpus()) {
+    const std::optional<watch::Stall>& stall = judge_->history(gpu.index).stalls().current();
+    if (!stall || !stall->is_pinned || std::exchange(has_read_caps_, true)) continue;
+    read_power_settings(all_gpus_, monitor_);
+    judge_->update(all_gpus_);
+  }
+}
+
 void CommandTelemetry::advance_in_command() {
+  look_at_command();
   for (Watched& watched : gpus_) {
     set_quiet(watched, watched.can_suspend && read_gpu_users(watched.gpu).empty());
   }

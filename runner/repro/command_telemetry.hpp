@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/judge/watch/job_judge.hpp"
 #include "runner/supervisor/sensor_watch.hpp"
+#include "runner/watch/job_probe.hpp"
 
 namespace gpuqual::repro {
 
@@ -18,6 +20,11 @@ class CommandTelemetry {
   // read in the gap, nor while a GPU that can suspend has no process on it.
   void advance_in_gap();
   void advance_in_command();
+
+  // From now on the samples also have what `gpuqual watch` records of this process's family.
+  void follow(int pid);
+  // Says so if a GPU has been stuck on the command's work for this long.
+  std::optional<std::string> stuck_for(Seconds time) const;
 
   // Reads every GPU once more, and returns the last seconds.
   std::vector<Sample> read_for_evidence();
@@ -31,10 +38,17 @@ class CommandTelemetry {
   };
 
   void set_quiet(Watched& watched, bool quiet);
+  void look_at_command();
   void advance();
 
   MonitorLink monitor_;
+  Recorder& recorder_;
+  std::vector<Gpu> all_gpus_;
   std::list<Watched> gpus_;
+  std::optional<watch::JobProbe> probe_;
+  std::optional<watch::JobJudge> judge_;
+  double next_look_ = 0;
+  bool has_read_caps_ = false;
 };
 
 // The stretches without load on a GPU, from samples that come in order of time. Sensors do not show

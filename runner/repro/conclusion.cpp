@@ -9,6 +9,7 @@
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/attempt.hpp"
 #include "runner/repro/hunt.hpp"
+#include "runner/repro/leads.hpp"
 #include "runner/repro/untried.hpp"
 
 namespace gpuqual::repro {
@@ -64,13 +65,32 @@ std::string idle_inside_caveat(const Assessment& assessment, const Trials& trial
       longest->second.count());
 }
 
+// "XNACK on (p = 0.02)"
+std::vector<std::string> likely_in_words(const Assessment& assessment) {
+  return texts_of(likely_contrasts(assessment), [&](const Contrast& contrast) {
+    return fmt::format("{} (p = {:.2g})", describe(assessment.smallest, contrast.factor),
+                       contrast.chance);
+  });
+}
+
 std::string claim(const Assessment& assessment, const Trials& trials) {
+  const std::vector<Contrast> likely = likely_contrasts(assessment);
   std::vector<std::string> open;
   for (const Contrast& contrast : assessment.contrasts) {
-    if (contrast.effect == Effect::kUndecided) open.emplace_back(to_string(contrast.factor));
+    if (contrast.effect == Effect::kUndecided &&
+        std::ranges::count(likely, contrast.factor, &Contrast::factor) == 0) {
+      open.emplace_back(to_string(contrast.factor));
+    }
   }
-  const std::string caveat = open.empty() ? "" : "; too few trials to tell of " + join(open);
+  std::string caveat = open.empty() ? "" : "; too few trials to tell of " + join(open);
   const std::vector<std::string> needs = needs_in_words(assessment);
+  if (!likely.empty()) {
+    const std::string probable = join(likely_in_words(assessment));
+    if (needs.empty())
+      return "Probably: " + probable + "; too few trials to be sure" +
+             (open.empty() ? "" : ", or to tell of " + join(open));
+    caveat = "; probably also " + probable + caveat;
+  }
   if (needs.empty()) {
     return "No cause is claimed" +
            (open.empty() ? "; it needs none of the conditions that could be varied" : caveat);
@@ -115,7 +135,8 @@ std::string table_row(const Tally& tally, const std::string& label,
 std::string contrast_table(const Assessment& assessment, const Trials& trials) {
   std::string table = table_row(assessment.tally, describe(assessment.smallest));
   for (const Contrast& contrast : assessment.contrasts) {
-    std::string remark = fmt::format(": {}", effect_name(contrast.effect));
+    const bool never = contrast.effect == Effect::kFailsLess && contrast.tally.failures == 0;
+    std::string remark = fmt::format(": {}", never ? "never failed" : effect_name(contrast.effect));
     if (contrast.effect == Effect::kFailsLess)
       remark += fmt::format(" (p = {:.2g})", contrast.chance);
     table += table_row(contrast.tally, "but " + change_in_words(contrast, trials), remark);
@@ -127,6 +148,27 @@ std::string contrast_table(const Assessment& assessment, const Trials& trials) {
     table += table_row(tally(trials, tried), "but " + describe(tried, Factor::kIdle));
   }
   return table;
+}
+
+// The headline counts one mix of conditions, and the list of trials has others like it.
+std::string other_trials_with_needs(const Assessment& assessment, const Trials& trials) {
+  const Tally lacking = assessment.otherwise(trials);
+  Tally rest = tally(
+      trials, [&](const Conditions& other) { return other.check == assessment.smallest.check; });
+  rest.failures -= assessment.tally.failures + lacking.failures;
+  rest.trials -= assessment.tally.trials + lacking.trials;
+  if (assessment.needs().empty() || rest.trials == 0) return "";
+  return table_row(rest, "with " + join(needs_in_words(assessment)) + ", and any other change");
+}
+
+std::string workaround_lines(const Assessment& assessment) {
+  std::string lines;
+  for (const Workaround& workaround : workarounds_seen(assessment)) {
+    lines += fmt::format("\n{} {} ({} failed with it)",
+                         lines.empty() ? "Workaround:" : "        or:", workaround.setting,
+                         counts(workaround.tally));
+  }
+  return lines;
 }
 
 // Without a GPU's name, if it has also failed without one and the GPU does not matter.
@@ -144,12 +186,13 @@ std::string reproduced_text(const Assessment& assessment, const Hunt& hunt) {
     return trial.conditions == assessment.smallest && trial.status == symptom_of(trials);
   });
   const std::string& check = assessment.smallest.check;
-  return fmt::format("Reproduced: {} in {}: {}\n{}\n{}\n\n{}\nTo reproduce it:\n  {}\n",
-                     to_string(example.status), check.empty() ? "the command" : check,
-                     first_line(example.message), headline(assessment, trials),
-                     claim(assessment, trials) + idle_inside_caveat(assessment, trials),
-                     contrast_table(assessment, trials),
-                     reproducing_command(shortest_to_type(assessment, trials), hunt));
+  return fmt::format(
+      "Reproduced: {} in {}: {}\n{}\n{}\n\n{}\nTo reproduce it:\n  {}\n", to_string(example.status),
+      check.empty() ? "the command" : check, first_line(example.message),
+      claim(assessment, trials) + idle_inside_caveat(assessment, trials),
+      headline(assessment, trials) + workaround_lines(assessment),
+      contrast_table(assessment, trials) + other_trials_with_needs(assessment, trials),
+      reproducing_command(shortest_to_type(assessment, trials), hunt));
 }
 
 std::string open_questions(const Hunt& hunt) {
@@ -208,6 +251,10 @@ Json tally_json(const Tally& tally) {
   return {{"failures", tally.failures}, {"trials", tally.trials}};
 }
 
+Json workaround_json(const Workaround& workaround) {
+  return {{"setting", workaround.setting}, {"counts", tally_json(workaround.tally)}};
+}
+
 Json conditions_json(const Conditions& conditions) {
   const bool is_check = !conditions.check.empty();
   return {{"check", is_check ? Json(conditions.check) : Json()},
@@ -242,6 +289,8 @@ Json assessment_json(const Assessment& assessment, const Hunt& hunt) {
   return {{"status", symptom_of(hunt.trials)},
           {"summary", headline(assessment, hunt.trials)},
           {"needs", needs_in_words(assessment)},
+          {"likely", likely_in_words(assessment)},
+          {"workarounds", list_of<Json>(workarounds_seen(assessment), workaround_json)},
           {"conditions", conditions_json(assessment.smallest)},
           {"counts", tally_json(assessment.tally)},
           {"otherwise", tally_json(assessment.otherwise(hunt.trials))},

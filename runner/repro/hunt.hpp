@@ -1,6 +1,7 @@
 // A hunt: what it is after on which GPUs, and what has come of it.
 #pragma once
 
+#include <ostream>
 #include <set>
 
 #include "core/judge/site/site.hpp"
@@ -61,5 +62,6 @@ std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventor
 int exit_code(const Hunt& hunt);
 std::string conclusion_text(const Hunt& hunt);
 std::string conclusion_json(const Hunt& hunt);
+void write_conclusion_page(const Hunt& hunt, std::ostream& out);
 
 }  // namespace gpuqual::repro

@@ -16,6 +16,8 @@ namespace {
 
 constexpr Seconds kDefaultBudget = 10min;
 constexpr const char* kRecordName = "repro.json";
+constexpr const char* kTextName = "repro.txt";
+constexpr const char* kPageName = "repro.html";
 
 std::filesystem::path claim_folder(const std::optional<std::filesystem::path>& asked_for) {
   if (!asked_for) return make_temporary_folder();
@@ -28,6 +30,8 @@ std::filesystem::path claim_folder(const std::optional<std::filesystem::path>& a
 
 void save(const Hunt& hunt, const std::filesystem::path& folder) {
   write_whole(folder / kRecordName, [&](std::ostream& out) { out << conclusion_json(hunt); });
+  write_whole(folder / kTextName, [&](std::ostream& out) { out << conclusion_text(hunt); });
+  write_whole(folder / kPageName, [&](std::ostream& out) { write_conclusion_page(hunt, out); });
 }
 
 void announce(const Hunt& hunt, Seconds budget) {
@@ -88,8 +92,10 @@ int hunt_down(const HuntRequest& request) {
   try {
     if (!hunt.subjects.empty()) pursue(hunt, folder);
   } catch (const std::exception&) {
-    if (hunt.trials.empty())
-      std::filesystem::remove_all(request.run.out ? folder / kRecordName : folder);
+    if (!hunt.trials.empty()) throw;
+    for (const char* name : {kRecordName, kTextName, kPageName})
+      std::filesystem::remove(folder / name);
+    if (!request.run.out) std::filesystem::remove_all(folder);
     throw;
   }
   std::cout << '\n' << conclusion_text(hunt);

@@ -9,7 +9,7 @@
 
 namespace gpuqual::repro {
 
-std::optional<Exit> Program::watch(Seconds watchdog, const std::function<void()>& meanwhile) {
+std::optional<Exit> Program::watch(Seconds watchdog, const std::function<bool()>& meanwhile) {
   WatchedTime silence;
   while (true) {
     const std::optional<Exit> exit = child_.wait();
@@ -18,7 +18,7 @@ std::optional<Exit> Program::watch(Seconds watchdog, const std::function<void()>
     longest_silence_ = std::max(longest_silence_, silence.elapsed());
     if (child_.output().bytes_received() > before) silence.restart();
     if (exit || silence.elapsed() > watchdog) return exit;
-    meanwhile();
+    if (!meanwhile()) return std::nullopt;
     LineStream::wait_for_any(std::array{&child_.output()}, 50ms);
   }
 }

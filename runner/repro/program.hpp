@@ -18,8 +18,9 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  // How it ended; none if it fell silent first. `meanwhile` is called often, and may throw.
-  std::optional<Exit> watch(Seconds watchdog, const std::function<void()>& meanwhile);
+  // How it ended; none if it fell silent first, or `meanwhile` gave false. That is called often,
+  // and may throw.
+  std::optional<Exit> watch(Seconds watchdog, const std::function<bool()>& meanwhile);
 
   std::vector<ThreadState> threads() const;
 

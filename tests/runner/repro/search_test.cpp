@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <sstream>
 
 #include "runner/repro/assessment.hpp"
 #include "runner/repro/hunt.hpp"
@@ -77,10 +78,11 @@ TEST(Search, IsolatesXnackAfterIdleWithFewHangs) {
   EXPECT_THAT(
       conclusion_text(hunt),
       AllOf(HasSubstr("4 of 4 with XNACK on after 6 s idle; 0 of "),
-            HasSubstr("Isolated: XNACK on, after idle\n"),
-            HasSubstr("but SDMA off: fails less often"),
-            HasSubstr("but serialisation: still fails"), HasSubstr("0 of 2  but after 3 s idle"),
-            HasSubstr("1 of 1  but after 4.5 s idle"),
+            HasSubstr("Isolated: XNACK on, after idle\n"), HasSubstr("but SDMA off: never failed"),
+            HasSubstr(
+                "Workaround: HSA_ENABLE_SDMA=0 (0 of 5 failed with it)\n        or: HSA_XNACK=0"),
+            Not(HasSubstr("AMD_SERIALIZE")), HasSubstr("but serialisation: still fails"),
+            HasSubstr("0 of 2  but after 3 s idle"), HasSubstr("1 of 1  but after 4.5 s idle"),
             HasSubstr("sleep 6 && env HSA_XNACK=1 train 'it'\\''s'\n")));
   const auto hung = [](const Trial& trial) { return trial.status == Status::kHang; };
   EXPECT_LE(std::count_if(hunt.trials.begin(), hunt.trials.end(), hung), 6);
@@ -98,7 +100,7 @@ TEST(Search, FindsTheOneGpuOfEight) {
   const Hunt hunt =
       simulate([](const Conditions& c) { return hang_if(c.gpu.value_or(5) == 5); }, 8);
   EXPECT_THAT(conclusion_text(hunt),
-              AllOf(HasSubstr("Isolated: GPU 5\n"), HasSubstr("GPU 6, GPU 7: fails less"),
+              AllOf(HasSubstr("Isolated: GPU 5\n"), HasSubstr("GPU 6, GPU 7: never failed"),
                     HasSubstr("ROCR_VISIBLE_DEVICES=GPU-a5 train")));
 }
 
@@ -176,6 +178,27 @@ TEST(Search, ClaimsNothingBeforeTheCountsAllowIt) {
   EXPECT_EQ(exit_code(hunt), 1);
   EXPECT_THAT(conclusion_text(hunt),
               AllOf(HasSubstr("too few trials"), Not(HasSubstr("Isolated"))));
+}
+
+TEST(Search, LeadsWithWhatIsLikelyAndOffersWhatWorked) {
+  Hunt hunt = simulate([](const Conditions&) { return Status::kPass; }, 1, 0);
+  hunt.request.run.command = "gpuqual repro -- <b>";
+  for (int round = 0; round < 13; ++round) {
+    hunt.trials.push_back({{.gpu = 0, .xnack = Xnack::kOn}, hang_if(round < 5), "<why>"});
+    hunt.trials.push_back({{.gpu = 0, .xnack = Xnack::kOff}});
+    hunt.trials.push_back({{.gpu = 0, .xnack = Xnack::kOn, .sdma_off = true}});
+  }
+  EXPECT_THAT(conclusion_text(hunt),
+              AllOf(HasSubstr("<why>\nProbably: XNACK on (p = 0.02), SDMA on (p = 0.02); too few"),
+                    HasSubstr("Workaround: HSA_ENABLE_SDMA=0 (0 of 13 failed with it)"),
+                    Not(HasSubstr("Isolated"))));
+  std::ostringstream page;
+  write_conclusion_page(hunt, page);
+  EXPECT_THAT(page.str(), AllOf(HasSubstr("REPRODUCED"), HasSubstr("HSA_ENABLE_SDMA=0"),
+                                HasSubstr("&lt;why&gt;"), Not(HasSubstr("<why>"))));
+
+  hunt.trials.back().status = Status::kHang;
+  EXPECT_THAT(conclusion_text(hunt), Not(HasSubstr("HSA_ENABLE_SDMA=0 (")));
 }
 
 TEST(Search, CountsNeitherBlockedTrialsNorOtherFailuresAsPasses) {
