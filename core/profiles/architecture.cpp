@@ -37,6 +37,17 @@ const std::map<std::string, Architecture>& known_architectures() {
   return kKnown;
 }
 
+bool is_booted_for_xnack(const Inventory& node) {
+  const auto noretry = node.amdgpu_parameters.find("noretry");
+  return noretry != node.amdgpu_parameters.end() && noretry->second == "0";
+}
+
+// The driver overlooks GPUs before gfx9, treats a gfx9 APU like Vega, and refuses for later ones.
+bool denies_xnack_to_others(const Gpu& unsupported, const Inventory& node) {
+  if (unsupported.gfx.starts_with("gfx9")) return !is_booted_for_xnack(node);
+  return unsupported.gfx.starts_with("gfx1");
+}
+
 }  // namespace
 
 const Architecture& architecture_of(const std::string& target) {
@@ -56,10 +67,15 @@ std::optional<std::string> why_no_xnack(const Gpu& gpu, const Inventory& node) {
   if (choice == XnackChoice::kByProcessButNotInGuests && gpu.virtual_function) {
     return "the driver keeps XNACK off on a virtual function of " + gpu.gfx;
   }
-  const bool chosen_at_boot = choice == XnackChoice::kAtBoot;
-  const auto noretry = node.amdgpu_parameters.find("noretry");
-  if (chosen_at_boot && (noretry == node.amdgpu_parameters.end() || noretry->second != "0")) {
+  if (choice == XnackChoice::kAtBoot && !is_booted_for_xnack(node)) {
     return "on " + gpu.gfx + ", XNACK on needs the kernel parameter amdgpu.noretry=0 and a reboot";
+  }
+  for (const Gpu& other : node.unsupported) {
+    if (!denies_xnack_to_others(other, node)) continue;
+    return fmt::format(
+        "the driver keeps XNACK off beside GPU {}, which has none; hide that GPU with a container "
+        "or a device cgroup",
+        other.index);
   }
   return std::nullopt;
 }

@@ -21,5 +21,14 @@ TEST(XnackSupport, ADisplayGpuIsNamedAsKeepingItOff) {
               testing::ContainsRegex("^GPU 1 .* gfx1030 has no XNACK"));
 }
 
+TEST(XnackBesideARadeon, IsOffWhereTheDriverRefusesIt) {
+  Inventory node{.gpus = {{.gfx = "gfx90a"}}};
+  for (const auto& [target, is_off] :
+       {std::pair{"gfx1036", true}, {"gfx90c", true}, {"gfx803", false}}) {
+    node.unsupported = {{.index = 1, .gfx = target}};
+    EXPECT_EQ(why_no_xnack(node.gpus[0], node).has_value(), is_off) << target;
+  }
+}
+
 }  // namespace
 }  // namespace gpuqual
