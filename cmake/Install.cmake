@@ -38,6 +38,10 @@ gpuqual_glob(schemas reports/*.schema.json)
 install(FILES ${schemas} ci/Jenkinsfile DESTINATION share/gpuqual)
 gpuqual_glob(integrations ci/hooks ci/jenkins ci/slurm ci/nhc ci/kubernetes)
 install(DIRECTORY ${integrations} DESTINATION share/gpuqual USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ci/acceptance DESTINATION share/gpuqual)
+install(PROGRAMS ci/systemd/burn-in ci/systemd/nightly DESTINATION share/gpuqual/systemd)
+gpuqual_glob(units ci/systemd/*.service ci/systemd/*.timer)
+install(FILES ${units} DESTINATION lib/systemd/system)
 
 # Instrumented libraries would need the sanitizers in every program that links them.
 if(NOT GPUQUAL_SANITIZE)

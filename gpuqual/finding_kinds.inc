@@ -120,8 +120,16 @@ GPUQUAL_KIND(kSiteLimit, "site-limit", kFail, kSpeed,
 GPUQUAL_KIND(kNotAsPinned, "not-as-pinned", kFail, kSetup,
   "Firmware, software or the host is not as the site's configuration pins it.",
   "Install or set what is pinned, or change the pin if the site has agreed to the difference.")
+GPUQUAL_KIND(kPinUnread, "pin-unread", kWarn, kExplainsBlock,
+  "A value that the site has pinned cannot be read, so the run is no pass.",
+  "See what the node shows with `gpuqual info`. For ROCm, set ROCM_PATH. The kernel's own amdgpu "
+  "has no version: pin `kernel` instead.")
+GPUQUAL_KIND(kRequirementUnmet, "requirement-unmet", kFail, kSpeed,
+  "A figure is beyond the limit of one of the site's requirements.",
+  "See the sign-off table in report.html. If all cards miss it, check the BIOS, firmware and "
+  "cooling; if one does, ask the vendor.")
 GPUQUAL_KIND(kNotSignedOff, "not-signed-off", kWarn, kExplainsBlock,
-  "A requirement or a pinned value of the site was not measured, so it is not met.",
+  "One of the site's requirements was not measured on every card, so it is not met.",
   "Run as root, on all GPUs, at level standard or soak and with no filter. The sign-off table in "
   "report.html says what is missing.")
 GPUQUAL_KIND(kLimitUnused, "limit-unused", kWarn, kSetup,
@@ -168,10 +176,9 @@ GPUQUAL_KIND(kNodeRebooted, "node-rebooted", kFail, kHealth,
   "The node went down in the middle of a run.",
   "Run `journalctl -k -b -1 | gpuqual diagnose -`, and read the BMC's event log for a loss of "
   "power, heat or a machine check. Then repeat the check that was running.")
-GPUQUAL_KIND(kRunResumed, "run-resumed", kInfo, kSetup,
-  "The run was stopped, and `run --resume` went on with it.",
-  "Nothing, if you stopped it. Otherwise look for the cause with `journalctl`, such as a lack of "
-  "memory.")
+GPUQUAL_KIND(kChangedMidRun, "changed-mid-run", kWarn, kSetup,
+  "The kernel, driver, ROCm or firmware changed before the run was resumed.",
+  "Only the later rounds speak for the new software. Start a new run to qualify it.")
 GPUQUAL_KIND(kUnfinishedRun, "unfinished-run", kWarn, kHealth,
   "The run was cut short, for example by a reboot.",
   "Run `journalctl -k -b -1 | gpuqual diagnose -` if the node rebooted, read the BMC's event log, "

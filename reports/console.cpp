@@ -43,6 +43,9 @@ std::string running_line(const Run::InFlight& running, double now) {
 
 std::string Console::lasting_lines(const Run& run, const Event& event) const {
   if (std::holds_alternative<RunStarted>(event.body)) return heading(run);
+  if (std::holds_alternative<Resumed>(event.body)) {
+    return heading(run) + fmt::format("Going on after {}\n", progress_text(run));
+  }
   if (const auto* overturned = std::get_if<Overturned>(&event.body)) {
     Result shown = run.results.at(run.latest(*overturned));
     shown.message = overturned->message;

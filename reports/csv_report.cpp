@@ -26,8 +26,7 @@ std::string csv_text(std::string_view raw) {
 
 class TelemetryRows {
  public:
-  TelemetryRows(const ReportSource& source, std::ostream& out)
-      : run_(source.run), out_(out), started_(parse_utc(run_.start.started)) {
+  TelemetryRows(const ReportSource& source, std::ostream& out) : run_(source.run), out_(out) {
     for (const auto& [gpu, trace] : source.timeline().gpus) {
       for (const auto& [name, sensor] : trace.sensors) sensors_.insert(name);
     }
@@ -45,6 +44,8 @@ class TelemetryRows {
     } else if (const auto* result = std::get_if<Result>(&event.body)) {
       const auto found = running_.find(result->gpu);
       if (found != running_.end() && found->second == *result) running_.erase(found);
+    } else if (std::holds_alternative<Resumed>(event.body)) {
+      running_.clear();
     }
   }
 
@@ -58,9 +59,10 @@ class TelemetryRows {
   void write_row(const Sample& sample, double time) {
     const Gpu* gpu = run_.node.find(sample.gpu);
     const Case running = running_on(sample.gpu);
+    const std::optional<double> date = run_.unix_time(time);
     std::string line =
-        fmt::format("{:.3f},{},{},{},{},{},{}", time, started_ ? utc_text(*started_ + time) : "",
-                    sample.gpu, gpu != nullptr ? csv_text(gpu->pci) : "", csv_text(running.check),
+        fmt::format("{:.3f},{},{},{},{},{},{}", time, date ? utc_text(*date) : "", sample.gpu,
+                    gpu != nullptr ? csv_text(gpu->pci) : "", csv_text(running.check),
                     running.xnack ? to_string(*running.xnack) : "",
                     sample.sleep_state ? to_string(*sample.sleep_state) : "");
     for (const std::string& name : sensors_) {
@@ -77,7 +79,6 @@ class TelemetryRows {
 
   const Run& run_;
   std::ostream& out_;
-  std::optional<double> started_;
   std::set<std::string> sensors_;
   const bool has_conditions_ = std::ranges::any_of(
       run_.results, [](const Result& result) { return result.condition.has_value(); });

@@ -24,6 +24,9 @@ void write_csv(const ReportSource& source, std::ostream& out);
 void write_prometheus(const ReportSource& source, std::ostream& out);
 void write_ocp(const ReportSource& source, std::ostream& out);
 
+// "37 rounds in 3.4 h, of 24 h planned; resumed 1 time". Empty for a plain run of one round.
+std::string progress_text(const Run& run);
+
 // The lines of an Evidence, for the formats that people read.
 std::string describe(const Evidence& evidence);
 

@@ -3,6 +3,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/acceptance/sign_off.hpp"
 #include "core/judge/coverage.hpp"
 #include "reports/formats.hpp"
 
@@ -34,6 +35,14 @@ void write_json(const Run& run, std::ostream& out) {
   report["version"] = run.start.version;
   report["started"] = run.start.started;
   report["seconds"] = run.seconds;
+  report["planned_seconds"] = run.start.planned_seconds;
+  report["rounds"] = run.rounds_done();
+  report["resumes"] = Json::array();
+  for (const Run::Resume& resume : run.resumes) {
+    report["resumes"].push_back({{"resumed", resume.resumed},
+                                 {"seconds", resume.time},
+                                 {"after_reboot", resume.after_reboot}});
+  }
   report["cut_short"] = run.cut_short;
   report["idle_seconds"] = run.start.idle_seconds;
   report["burn_seconds"] = run.start.burn_seconds;
@@ -45,14 +54,17 @@ void write_json(const Run& run, std::ostream& out) {
   report["gpus"] = run.node.gpus;
   report["findings"] = run.findings;
   report["not_covered"] = coverage_gaps(run);
+  report["sign_off"] = run.acceptance ? Json(sign_off(run)) : Json();
   // The results go out one by one: as a single tree, a soak's would take gigabytes.
   const std::string head = dump(report, 2);
   out << head.substr(0, head.rfind('\n')) << ",\n  \"results\": [";
   const char* separator = "";
-  for (const Result& result : run.results) {
-    out << std::exchange(separator, ",");
-    for (const std::string& line : split(dump(result, 2), "\n")) out << "\n    " << line;
-  }
+  run.for_each_part([&](const Run& part) {
+    for (const Result& result : part.results) {
+      out << std::exchange(separator, ",");
+      for (const std::string& line : split(dump(result, 2), "\n")) out << "\n    " << line;
+    }
+  });
   out << (run.results.empty() ? "]" : "\n  ]") << "\n}\n";
 }
 

@@ -76,14 +76,11 @@ void open_suite(const std::string& name, const std::vector<const Result*>& cases
       xml_escaped(run.start.host), xml_escaped(run.start.started));
 }
 
-}  // namespace
-
-void write_junit(const Run& run, std::ostream& out) {
-  // Jenkins makes a tree of the dots in a class name.
-  const std::string root = run.is_virtual() ? "REHEARSAL" : "gpuqual";
-  // The cases go out one by one: as one text, a soak's would take hundreds of megabytes.
+// `verdict` is null but for the last part of a run.
+void write_suites(const Run& run, const Run& part, const std::string& root, const Result* verdict,
+                  std::ostream& out) {
   std::map<std::string, std::vector<const Result*>> suites;
-  for (const Result& result : run.results) {
+  for (const Result& result : part.results) {
     std::string name = root + (result.gpu ? fmt::format(".gpu{}", *result.gpu) : ".node");
     // Jenkins follows a test from build to build by its class, which must not depend on chance.
     if (result.condition && result.condition->on_any_gpu) name = root + ".any-gpu";
@@ -91,19 +88,30 @@ void write_junit(const Run& run, std::ostream& out) {
     if (const std::string label = label_of(result.condition); !label.empty()) name += "-" + label;
     suites[name].push_back(&result);
   }
-  const Result verdict = verdict_case(run);
-  suites[root + ".node"].push_back(&verdict);
-
-  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-  out << fmt::format("<testsuites name=\"{}\" time=\"{:.3f}\">\n", root, run.seconds);
+  if (verdict != nullptr) suites[root + ".node"].push_back(verdict);
   for (const auto& [name, cases] : suites) {
     open_suite(name, cases, run, out);
     for (const Result* result : cases) {
-      write_case(name, *result, result == &verdict ? verdict_details(run) : junit_details(*result),
+      write_case(name, *result, result == verdict ? verdict_details(run) : junit_details(*result),
                  out);
     }
     out << "  </testsuite>\n";
   }
+}
+
+}  // namespace
+
+void write_junit(const Run& run, std::ostream& out) {
+  // Jenkins makes a tree of the dots in a class name.
+  const std::string root = run.is_virtual() ? "REHEARSAL" : "gpuqual";
+  const Result verdict = verdict_case(run);
+  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+  out << fmt::format("<testsuites name=\"{}\" time=\"{:.3f}\">\n", root, run.seconds);
+  size_t written = 0;
+  run.for_each_part([&](const Run& part) {
+    written += part.results.size();
+    write_suites(run, part, root, written >= run.result_count() ? &verdict : nullptr, out);
+  });
   out << "</testsuites>\n";
 }
 

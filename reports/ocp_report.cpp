@@ -65,8 +65,7 @@ Json ocp_validators(const Measurement& figure) {
 
 class OcpWriter {
  public:
-  OcpWriter(const Run& run, std::ostream& out)
-      : run_(run), out_(out), started_(parse_utc(run.start.started).value_or(0)) {}
+  OcpWriter(const Run& run, std::ostream& out) : run_(run), out_(out) {}
 
   void start_run() {
     emit("schemaVersion", {{"major", 2}, {"minor", 0}});
@@ -170,7 +169,7 @@ class OcpWriter {
       of_step("measurementSeriesElement", {{"measurementSeriesId", id},
                                            {"index", count++},
                                            {"value", reading.value},
-                                           {"timestamp", utc_text(started_ + reading.time)}});
+                                           {"timestamp", timestamp(reading.time)}});
     };
     for (const auto& [slice, extremes] : sensor.slices) {
       const bool rises = extremes.low.time <= extremes.high.time;
@@ -179,6 +178,8 @@ class OcpWriter {
     }
     of_step("measurementSeriesEnd", {{"measurementSeriesId", id}, {"totalCount", count}});
   }
+
+  std::string timestamp(double time) const { return utc_text(run_.unix_time(time).value_or(time)); }
 
   Json on_gpu(std::optional<int> gpu, Json artifact) const {
     if (gpu && run_.node.find(*gpu) != nullptr) artifact["hardwareInfoId"] = ocp_hardware_id(*gpu);
@@ -212,14 +213,13 @@ class OcpWriter {
 
   void emit(const char* kind, Json body) {
     out_ << dump({{"sequenceNumber", sequence_++},
-                  {"timestamp", utc_text(started_ + now_)},
+                  {"timestamp", timestamp(now_)},
                   {kind, std::move(body)}})
          << '\n';
   }
 
   const Run& run_;
   std::ostream& out_;
-  double started_;
   double now_ = 0;
   size_t sequence_ = 0;
   size_t step_ = 0;
@@ -233,9 +233,10 @@ void write_ocp(const ReportSource& source, std::ostream& out) {
   const Timeline& timeline = source.timeline();
   OcpWriter writer(run, out);
   writer.start_run();
-  for (size_t i = 0; i < run.results.size(); ++i) {
-    writer.write_result(run.results[i], timeline.spans[i]);
-  }
+  run.for_each_part([&](const Run& part) {
+    for (const Result& result : part.results)
+      writer.write_result(result, within(run, part.rounds_of(result).spans.front()));
+  });
   for (const auto& [gpu, trace] : timeline.gpus) writer.write_sensors(gpu, trace);
   writer.write_findings();
   writer.end_run();

@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/judge/acceptance/sign_off.hpp"
 #include "core/judge/coverage.hpp"
 #include "core/judge/identity_text.hpp"
 #include "core/judge/outcomes.hpp"
@@ -17,9 +19,9 @@ namespace {
 
 // "XNACK off: 12 pass, 1 fail; XNACK on: 13 skip"
 std::string tally(const Run& run, std::optional<int> gpu) {
-  std::map<std::optional<Xnack>, std::map<Status, int>> counts;
+  std::map<std::optional<Xnack>, std::map<Status, size_t>> counts;
   for (const Result& result : run.results) {
-    if (result.gpu == gpu) ++counts[result.xnack][result.status];
+    if (result.gpu == gpu) counts[result.xnack][result.status] += run.times(result);
   }
   std::vector<std::string> modes;
   for (const auto& [xnack, by_status] : counts) {
@@ -111,6 +113,21 @@ std::string reservations(const Run& run) {
 
 }  // namespace
 
+std::string progress_text(const Run& run) {
+  const double planned = run.start.planned_seconds;
+  if (planned <= 0 && run.resumes.empty()) return "";
+  const auto length = [&](double seconds) {
+    if (planned >= 3600) return fmt::format("{:g} h", std::floor(seconds / 36) / 100);
+    return fmt::format("{:g} s", std::floor(seconds * 10) / 10);
+  };
+  std::string text =
+      fmt::format("{} in {}", counted(run.rounds_done(), "round"), length(run.seconds));
+  if (planned > 0) text += fmt::format(", of {} planned", length(planned));
+  if (!run.resumes.empty()) text += "; resumed " + counted(run.resumes.size(), "time");
+  if (run.reboots() > 0) text += ", after " + counted(run.reboots(), "reboot");
+  return text;
+}
+
 void write_summary(const Run& run, std::ostream& out) {
   std::string text;
   if (run.start.watched) {
@@ -124,7 +141,10 @@ void write_summary(const Run& run, std::ostream& out) {
       if (finding.severity == severity) text += finding_text(run, finding);
     }
   }
-  out << printable(text) << '\n';
+  text += '\n';
+  if (run.acceptance) text += fmt::format("Sign-off: {}\n", sign_off(run).conclusion());
+  if (const std::string done = progress_text(run); !done.empty()) text += "Done: " + done + '\n';
+  out << printable(text);
   write_verdict(run, out);
 }
 

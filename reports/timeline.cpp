@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/judge/outcomes.hpp"
-
 namespace gpuqual {
 namespace {
 
@@ -33,25 +31,18 @@ void Extremes::add(const SensorReading& reading) {
 Timeline::Timeline(const Run& run, const Replay& replay)
     : slice_count(run.node.gpus.size() > 16 ? 200 : 500),
       slice_seconds(std::max(run.seconds, 1e-3) / slice_count) {
-  std::map<CaseKey, double> started;
-  const auto add_span = [&](const Result& result, double otherwise) {
-    const auto start = started.extract(key_of(result));
-    const double begin = std::clamp(start ? start.mapped() : otherwise, 0.0, run.seconds);
-    spans.push_back({begin, std::clamp(begin + result.seconds, begin, run.seconds)});
-  };
   replay([&](const Event& event) {
-    if (const auto* sample = std::get_if<Sample>(&event.body)) {
-      const double time = std::clamp(event.time, 0.0, run.seconds);
-      const int slice = std::min(static_cast<int>(time / slice_seconds), slice_count - 1);
-      add_to_slice(gpus[sample->gpu], slice, *sample, time);
-    } else if (const auto* check = std::get_if<CheckStarted>(&event.body)) {
-      started[key_of(*check)] = event.time;
-    } else if (const auto* result = std::get_if<Result>(&event.body)) {
-      add_span(*result, event.time - result->seconds);
-    }
+    const auto* sample = std::get_if<Sample>(&event.body);
+    if (sample == nullptr) return;
+    const double time = std::clamp(event.time, 0.0, run.seconds);
+    const int slice = std::min(static_cast<int>(time / slice_seconds), slice_count - 1);
+    add_to_slice(gpus[sample->gpu], slice, *sample, time);
   });
-  // Closing a run adds results that no event stands for.
-  while (spans.size() < run.results.size()) add_span(run.results[spans.size()], run.seconds);
+}
+
+TimeSpan within(const Run& run, TimeSpan span) {
+  const double begin = std::clamp(span.begin, 0.0, run.seconds);
+  return {begin, std::clamp(begin + (span.end - span.begin), begin, run.seconds)};
 }
 
 const Timeline& ReportSource::timeline() const {

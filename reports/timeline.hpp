@@ -29,19 +29,16 @@ struct GpuTrace {
   std::map<int, SleepState> deepest_sleep;  // by slice
 };
 
-struct TimeSpan {
-  double begin = 0;
-  double end = 0;
-};
-
 struct Timeline {
   Timeline(const Run& run, const Replay& replay);
 
   int slice_count = 0;
   double slice_seconds = 0;
   std::map<int, GpuTrace> gpus;
-  std::vector<TimeSpan> spans;  // of Run::results, in the same order
 };
+
+// The part of `span` that lies within the run, whatever a journal says.
+TimeSpan within(const Run& run, TimeSpan span);
 
 // What the formats are made from. The timeline costs a replay, so it is made once, and on demand.
 class ReportSource {

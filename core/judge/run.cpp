@@ -37,6 +37,8 @@ void Run::add(const VersionsSeen& event) {
 }
 
 void Run::add(const Planned& event) {
+  // The plan of a large round takes several events.
+  if (rounds == 0 || event.seed != round_seed_) ++rounds;
   round_seed_ = event.seed;
   waiting.insert(waiting.end(), event.cases.begin(), event.cases.end());
 }
@@ -55,6 +57,9 @@ void Run::add(const StepStarted& event) {
 
 void Run::add(Result result) {
   const auto running = std::ranges::find(in_flight, result, &InFlight::result);
+  const double begin = running != in_flight.end() ? running->since : seconds - result.seconds;
+  result_rounds_.resize(results.size());
+  result_rounds_.push_back({.spans = {{begin, begin + result.seconds}}});
   if (running != in_flight.end()) {
     result.telemetry = running->result.telemetry;
     in_flight.erase(running);
@@ -113,7 +118,9 @@ void Run::add(const Overturned& event) {
   const size_t index = latest(event);
   if (index == results.size()) throw std::invalid_argument("it overturns a result that is missing");
   Result& result = results[index];
-  result.worsen(judged(event.status), event.message);
+  // A resumed run ranks the round again in which it was stopped.
+  if (result.message.find(event.message) == std::string::npos || result.status < event.status)
+    result.worsen(judged(event.status), event.message);
   for (Measurement& figure : result.measurements) {
     if (figure.name == event.measurement)
       figure.status = std::max(figure.status, judged(event.status));
@@ -132,6 +139,7 @@ void Run::add(const RunFinished& event) {
 }
 
 void Run::close() {
+  has_broken_round_ = has_broken_round_ || !waiting.empty() || !in_flight.empty();
   if (!finished_) {
     cut_short = "the run never ended: it was killed, or the node went down";
     for (const InFlight& running : in_flight) {
@@ -155,16 +163,23 @@ void Run::close() {
 void Run::forget_results() {
   forgotten_results += results.size();
   results.clear();
+  result_rounds_.clear();
   unsampled_results_.clear();
 }
 
 size_t Run::count(Status status) const {
-  return std::ranges::count(results, status, &Result::status);
+  size_t total = 0;
+  for (const Result& result : results) total += result.status == status ? times(result) : 0;
+  return total;
 }
 
 Run run_from(const Replay& replay) {
   Run run;
-  replay([&](const Event& event) { run.apply(event); });
+  replay([&](const Event& event) {
+    if (std::holds_alternative<Planned>(event.body)) run.fold_if_long();
+    run.apply(event);
+  });
+  if (run.result_count() > run.results.size()) run.replay = replay;
   run.close();
   return run;
 }

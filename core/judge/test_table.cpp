@@ -23,14 +23,14 @@ TestColumn test_column_of(const Result& result) {
   return column;
 }
 
-void add_to_test_cell(const Result& result, TestCell& cell) {
+void add_to_test_cell(const Result& result, size_t times, TestCell& cell) {
   if (cell.worst == nullptr ||
       rank_in_test_table(result.status) > rank_in_test_table(cell.worst->status)) {
     cell.worst = &result;
   }
   const bool failed = is_failure(result.status);
   if (!failed && result.status != Status::kPass && result.status != Status::kWarn) return;
-  ++(failed ? cell.failures : cell.passes);
+  (failed ? cell.failures : cell.passes) += static_cast<int>(times);
   if (result.gpu) (failed ? cell.failed_on : cell.passed_on).insert(*result.gpu);
 }
 
@@ -189,7 +189,8 @@ TestTable test_table_of(const Run& run) {
     if (!result.condition) continue;
     const auto [row, is_new] = rows.try_emplace(result.check, table.rows.size());
     if (is_new) table.rows.push_back({result.check, std::vector<TestCell>(columns.size())});
-    add_to_test_cell(result, table.rows[row->second].cells[columns.at(test_column_of(result))]);
+    add_to_test_cell(result, run.times(result),
+                     table.rows[row->second].cells[columns.at(test_column_of(result))]);
   }
   for (TestRow& row : table.rows) find_row_pattern(row, table.columns, run);
   std::ranges::sort(table.rows, [](const TestRow& a, const TestRow& b) {

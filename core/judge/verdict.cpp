@@ -75,7 +75,7 @@ std::string Run::verdict_reason() const {
     return counted(blocked, "check") + " could not run";
   }
   if (results.empty()) return "nothing ran: no check matches the level and the filter";
-  if (count(Status::kSkip) == results.size()) return "nothing ran: every check was skipped";
+  if (count(Status::kSkip) == result_count()) return "nothing ran: every check was skipped";
   if (!something_ran() && start.tests) return "none of your tests ran: all were skipped";
   if (!something_ran()) return "nothing ran on a GPU: all but the passive checks were skipped";
   return fmt::format("{} passed", counted(count(Status::kPass) + count(Status::kWarn), "check")) +

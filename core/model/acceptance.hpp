@@ -21,8 +21,9 @@ struct PinReading {
 // Checks that must pass, or one of their figures that must be within a limit.
 struct Requirement {
   std::string name;
-  std::string check;  // a name, a suite or a glob
+  std::string check;  // names, suites or globs, between commas
   std::optional<std::string> measurement;
+  std::optional<std::string> or_measurement;  // stands in for it in a round that has both
   std::optional<Xnack> xnack;
   std::optional<double> floor;
   std::optional<double> ceiling;

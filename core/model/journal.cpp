@@ -110,6 +110,7 @@ class JournalReader {
     for (std::string block(size_t{1} << 16, '\0'); size > 0 && file; size -= file.gcount()) {
       file.read(block.data(), std::min<uintmax_t>(block.size(), size));
       take_text(decoder.decode({block.data(), static_cast<size_t>(file.gcount())}));
+      if (detail_ == Detail::kStart && started_) return;
     }
     // What could not be read may hold a failure.
     if (file.bad()) throw_file_error("read", path_);
@@ -179,7 +180,9 @@ JournalWriter::JournalWriter(const std::filesystem::path& folder) : path_(folder
   create_folder(folder);
   fd_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
   if (fd_ < 0 && errno == EEXIST) {
-    throw std::runtime_error(folder.string() + " already holds a run; choose another folder");
+    throw std::runtime_error(
+        folder.string() +
+        " already holds a run; choose another folder, or go on with it by `run --resume`");
   }
   if (fd_ < 0) throw_file_error("create", path_);
   lock_journal(fd_);
@@ -194,7 +197,7 @@ JournalWriter::JournalWriter(const std::filesystem::path& folder, GoOn)
                                " is still going, in another process");
     }
     // Only a gpuqual run is ever changed.
-    replay_of(folder, Detail::kOutcomes)([](const Event&) {});
+    replay_of(folder, Detail::kStart)([](const Event&) {});
     mend_last_line();
   } catch (...) {
     close(fd_);

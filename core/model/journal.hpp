@@ -42,7 +42,8 @@ using EventVisitor = std::function<void(const Event&)>;
 using Replay = std::function<void(const EventVisitor&)>;
 
 // kOutcomes passes over samples and steps, which are most of a journal, without parsing them.
-enum class Detail { kAll, kOutcomes };
+// kStart ends soon after the first event.
+enum class Detail { kAll, kOutcomes, kStart };
 
 // Reads the folder's events.jsonl at each call, as far as it reached when this was made: a run
 // that is still going must look the same to every format. A torn last line is what a kill or a

@@ -49,7 +49,9 @@ struct RunOptions {
   std::vector<double> idle_gaps;  // if --idle has several; `checks` then has the longest
   std::vector<Switch> switches;
   CheckOptions checks;
-  std::string command;  // as typed, for the report
+  std::string command;                 // as typed, for the report
+  std::vector<std::string> arguments;  // the words after `gpuqual`, for `run --resume`
+  bool resumes = false;                // `out` holds the run so far
 
   // Of the built-in checks. Someone who names checks means them, whatever their level.
   Level effective_level() const;

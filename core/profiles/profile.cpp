@@ -164,21 +164,32 @@ NodeName NodeName::parse(const std::string& text, const Profiles& profiles) {
                   join(choices)));
 }
 
-std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) const {
-  std::map<std::string, double> packages_by_sku;
-  for (const Gpu& gpu : gpus) {
-    packages_by_sku[gpu.sku] += 1.0 * gpu.xcds / gpu.device_xcds() / gpu.dies();
-  }
+namespace {
+
+std::map<std::string, double> packages_by_sku(const std::vector<Gpu>& gpus) {
+  std::map<std::string, double> packages;
+  for (const Gpu& gpu : gpus) packages[gpu.sku] += 1.0 * gpu.xcds / gpu.device_xcds() / gpu.dies();
+  return packages;
+}
+
+}  // namespace
+
+std::string describe_packages(const std::vector<Gpu>& gpus) {
   std::vector<std::string> found;
-  bool same = packages_by_sku.contains(profile.sku);
-  for (const auto& [sku, count] : packages_by_sku) {
+  for (const auto& [sku, count] : packages_by_sku(gpus))
     found.push_back(fmt::format("{:g}x{}", count, sku));
+  return found.empty() ? "no GPU" : join(found, " and ");
+}
+
+std::optional<std::string> NodeName::mismatch(const std::vector<Gpu>& gpus) const {
+  const std::map<std::string, double> found = packages_by_sku(gpus);
+  bool same = found.contains(profile.sku);
+  for (const auto& [sku, count] : found) {
     // A display GPU beside the accelerators does not change what node this is.
     if (sku != kUnknownSku) same = same && sku == profile.sku && std::abs(count - packages) < 1e-6;
   }
   if (same) return std::nullopt;
-  return fmt::format("expected {}x{}, found {}", packages, profile.sku,
-                     found.empty() ? "no GPU" : join(found, " and "));
+  return fmt::format("expected {}x{}, found {}", packages, profile.sku, describe_packages(gpus));
 }
 
 GPUQUAL_JSON_FIELDS(Profile, sku, gfx, device_ids, revisions, dies, xcds, compute_units, memory_gib,

@@ -83,4 +83,7 @@ struct NodeName {
   std::optional<std::string> mismatch(const std::vector<Gpu>& gpus) const;
 };
 
+// "4xmi250", or "2xmi210 and 1xmi100".
+std::string describe_packages(const std::vector<Gpu>& gpus);
+
 }  // namespace gpuqual

@@ -19,6 +19,9 @@ summary { cursor: pointer }
   nav { display: none }
   h2, h3, hr { break-after: avoid }
   thead, svg, .panel { break-inside: avoid }
+  #sign-off { break-before: page }
+  .sign-off { break-after: page }
+  .sign-off tr { break-inside: avoid }
   ::details-content { content-visibility: visible }
 }
 )";

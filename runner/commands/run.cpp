@@ -10,15 +10,19 @@
 
 #include "core/base/child.hpp"
 #include "core/base/text.hpp"
+#include "core/judge/acceptance/pins.hpp"
+#include "core/judge/acceptance/sign_off.hpp"
 #include "core/judge/site/site.hpp"
 #include "core/judge/site/site_findings.hpp"
 #include "monitor/client/power_reading.hpp"
 #include "reports/formats.hpp"
+#include "runner/command_line/resume_option.hpp"
 #include "runner/command_line/run_parser.hpp"
 #include "runner/command_line/virtual_options.hpp"
 #include "runner/supervisor/interrupt.hpp"
 #include "runner/supervisor/inventory_findings.hpp"
 #include "runner/supervisor/power_restore.hpp"
+#include "runner/supervisor/resume.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/supervisor/supervisor.hpp"
 #include "runner/supervisor/virtual_node.hpp"
@@ -103,6 +107,12 @@ int publish(Recorder& recorder, const RunOptions& options) {
 
 int qualify_node(const RunOptions& options, const Site& site) {
   catch_interrupts();
+  const Console console = console_for(options);
+  // First, so that a run that is over or still going is told so on any machine.
+  std::optional<Recorder> opened;
+  if (options.resumes) opened.emplace(*options.out, console, /*resumes=*/true);
+  if (opened && is_over(opened->run())) return publish(*opened, options);
+
   MonitorLink monitor(options.sensors);
   const BuildDescription build = describe_build();
   const Workload workload = choose_workload(options, build.checks, site);
@@ -112,22 +122,33 @@ int qualify_node(const RunOptions& options, const Site& site) {
   if (current_virtual_node()) require_code(gpus, workload.built_in, build);
   if (!gpus.empty()) monitor.require_chosen_sensors();
 
-  Recorder recorder(options.out ? *options.out : make_temporary_folder(), console_for(options));
-  RunStarted start = describe_start(options, site);
-  start.tests = record_tests(options, recorder.folder());
-  recorder.record(std::move(start));
+  if (!opened) opened.emplace(options.out ? *options.out : make_temporary_folder(), console);
+  Recorder& recorder = *opened;
+  if (!options.resumes) {
+    RunStarted start = describe_start(options, site);
+    start.tests = record_tests(options, recorder.folder());
+    recorder.record(std::move(start));
+  } else if (const auto why_not = record_resume(node, recorder)) {
+    interrupt(*why_not);
+  }
   const std::vector<Finding> restored = restore_earlier_runs();
   read_power_settings(node.gpus, monitor);
   for (Gpu& gpu : gpus) gpu = node.find(gpu.pci);
-  recorder.record(describe_node(node));
+  const NodeSeen seen = describe_node(node);
+  if (recorder.run().node.gpus.empty()) recorder.record(seen);
   recorder.record(VersionsSeen{node.versions});
   for (const Finding& finding : restored) recorder.record(finding);
-  judge_presence(node, gpus, options, site, recorder);
+  if (recorder.run().rounds == 0) judge_presence(node, gpus, options, site, recorder);
   warn_of_power_settings(gpus, checks, site, recorder);
   for (const Finding& finding : site_findings(site, gpus)) recorder.record(finding);
+  for (const EventBody& event :
+       judge_pins(site, {seen, node.versions, gpus}, build.checks, recorder.run())) {
+    recorder.record(event);
+  }
 
+  const bool goes_on = !options.resumes || !interruption();
   const std::vector<Phase> plan = plan_checks(workload, gpus, options);
-  if (!plan.empty() || (!workload.tests.empty() && !gpus.empty())) {
+  if (goes_on && (!plan.empty() || (!workload.tests.empty() && !gpus.empty()))) {
     const bool covers_quick = std::ranges::all_of(build.checks, [&](const CheckSpec& check) {
       return check.level > Level::kQuick || check.is_passive() ||
              std::ranges::count(checks, check.name, &CheckSpec::name) > 0;
@@ -143,6 +164,9 @@ int qualify_node(const RunOptions& options, const Site& site) {
   for (const Finding& finding : unused_limits(site, recorder.run(), checks)) {
     recorder.record(finding);
   }
+  for (const EventBody& event : judge_requirements(recorder.run(), !cut_short)) {
+    recorder.record(event);
+  }
   recorder.record(RunFinished{cut_short ? cut_short : recorder.journal_error()});
   return publish(recorder, options);
 }
@@ -150,13 +174,15 @@ int qualify_node(const RunOptions& options, const Site& site) {
 Action declare_run(CLI::App& command, const Words& words) {
   const auto options = std::make_shared<RunOptions>();
   add_run_options(command, words, *options);
-  return [options, words, node = std::make_shared<VirtualOptions>(command, words)] {
+  const auto resume = std::make_shared<ResumeOption>(command, words);
+  return [options, words, resume, node = std::make_shared<VirtualOptions>(command, words)] {
     if (const std::optional<Words> program = words_after_dashes(words)) {
       if (program->empty()) throw std::invalid_argument("no command is given after --");
       options->tests.command = *program;
     }
     node->enter_if_asked();
-    const Site site = read_site(*options);
+    resume->start_again_if_asked();
+    const Site site = resume->prepare(*options);
     return qualify_node(*options, site);
   };
 }

@@ -7,9 +7,19 @@
 
 namespace gpuqual {
 
-Recorder::Recorder(const std::filesystem::path& folder, Console console)
-    : folder_(folder), journal_(folder), console_(console) {
-  require_no_reports_in(folder);
+Recorder::Recorder(const std::filesystem::path& folder, Console console, bool resumes)
+    : folder_(folder),
+      journal_(resumes ? JournalWriter(folder, JournalWriter::GoOn()) : JournalWriter(folder)),
+      console_(console) {
+  if (!resumes) {
+    require_no_reports_in(folder);
+    return;
+  }
+  replay_of(folder)([&](const Event& event) {
+    if (std::holds_alternative<Planned>(event.body)) run_.forget_results();
+    run_.apply(event);
+  });
+  began_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(Seconds(run_.seconds));
 }
 
 void Recorder::record(EventBody body) {
@@ -29,14 +39,21 @@ void Recorder::write(const Event& event) {
   unwritten_.push_back(event);
 }
 
+Replay Recorder::whole_replay() const {
+  return [written = replay_of(folder_), unwritten = unwritten_](const EventVisitor& visit) {
+    written(visit);
+    for (const Event& event : unwritten) visit(event);
+  };
+}
+
 void Recorder::recall_results() try {
   if (run_.forgotten_results == 0) return;
   Run whole;
-  whole.results.reserve(run_.forgotten_results + run_.results.size() + run_.waiting.size() +
-                        run_.in_flight.size() + 1);
-  replay_of(folder_)([&](const Event& event) { whole.apply(event); });
-  for (const Event& event : unwritten_) whole.apply(event);
-  if (whole.results.size() != run_.forgotten_results + run_.results.size()) {
+  whole_replay()([&](const Event& event) {
+    if (std::holds_alternative<Planned>(event.body)) whole.fold_if_long();
+    whole.apply(event);
+  });
+  if (whole.result_count() != run_.forgotten_results + run_.results.size()) {
     throw std::runtime_error("events.jsonl in " + folder_.string() + " has lost results");
   }
   run_ = std::move(whole);
@@ -48,6 +65,7 @@ void Recorder::recall_results() try {
 
 Run Recorder::take_run() {
   recall_results();
+  if (run_.result_count() > run_.results.size()) run_.replay = whole_replay();
   run_.close();
   return std::move(run_);
 }

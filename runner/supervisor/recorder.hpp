@@ -9,8 +9,9 @@ namespace gpuqual {
 
 class Recorder {
  public:
-  // Throws if the folder cannot be written, or holds a run or its reports.
-  Recorder(const std::filesystem::path& folder, Console console);
+  // Throws if the folder cannot be written, or holds a run or its reports. One that `resumes` takes
+  // up the folder's run instead, and throws if that is still going.
+  Recorder(const std::filesystem::path& folder, Console console, bool resumes = false);
 
   // If the journal cannot be written, the run is interrupted, and what remains of it is kept here.
   void record(EventBody body);
@@ -32,6 +33,7 @@ class Recorder {
 
  private:
   void write(const Event& event);
+  Replay whole_replay() const;
 
   Clock::time_point began_ = Clock::now();
   std::filesystem::path folder_;

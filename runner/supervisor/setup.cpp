@@ -56,6 +56,12 @@ RunStarted describe_start(const RunOptions& options, const Site& site) {
                    .burn_seconds = options.checks.burn_seconds,
                    .config = site.config_file(),
                    .baseline = site.baseline_file()};
+  if (const std::string boot = boot_id(); !boot.empty()) start.boot_id = boot;
+  // In a hunt, the duration is that of all trials together.
+  if (!options.arguments.empty()) start.planned_seconds = options.effective_duration().count();
+  start.arguments = options.arguments;
+  std::error_code removed;
+  start.directory = std::filesystem::current_path(removed);
   if (const auto node = current_virtual_node()) {
     start.virtual_node = node->name;
     start.virtual_arguments = node->arguments;

@@ -14,6 +14,7 @@
 #include "runner/supervisor/leak_watch.hpp"
 #include "runner/supervisor/memory_watch.hpp"
 #include "runner/supervisor/power_restore.hpp"
+#include "runner/supervisor/resume.hpp"
 #include "runner/user_tests/power_switches.hpp"
 #include "runner/user_tests/test_runner.hpp"
 
@@ -155,6 +156,7 @@ void recollect(MemoryWatch& memory, RunContext& context) {
       expected && !NodeName::parse(*expected, context.site.profiles()).mismatch(context.node.gpus);
   Recollection& past =
       context.recollection.emplace(memory.begin(latest_counts(context), is_as_expected));
+  if (!interruption()) move_bookmark(latest_counts(context), context);
   if (expected) past.gpus_are_accepted = true;  // a mismatch has a finding of its own
   for (const auto& [device, counts] : past.accepted_counts) context.ras.at(device).accept(counts);
 }
@@ -269,11 +271,17 @@ void supervise(const std::vector<Phase>& plan, RunContext& context) {
       context.is_passive ? suppress_other_jobs(context.kernel_log, std::nullopt) : nullptr;
   LeakWatch leaks(context.monitor, context.recorder);
   MemoryWatch memory(context.node, plan, context.covers_quick, context.recorder);
-  context.round_seed = context.options.checks.seed;
+  const Run& run = context.recorder.run();
+  bool is_round_begun = run.rounds > 0;  // as in a run that is resumed
+  context.round_seed = is_round_begun ? run.round_seed() : context.options.checks.seed;
   do {
-    context.recorder.forget_results();
-    const std::vector<Phase> phases = phases_of_round(plan, context);
-    record_plan(cases_of(phases), tests, context);
+    std::vector<Phase> phases = phases_of_round(plan, context);
+    if (std::exchange(is_round_begun, false)) {
+      phases = rest_of_round(std::move(phases), run);
+    } else {
+      context.recorder.forget_results();
+      record_plan(cases_of(phases), tests, context);
+    }
     take_readings(context);
     if (!context.recollection) recollect(memory, context);
     leaks.read_before(gpus_to_audit(context));

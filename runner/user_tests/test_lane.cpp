@@ -97,6 +97,10 @@ bool TestLane::take_turn() {
   if (test().needs_all_gpus) current_.gpus = list_of<int>(context_.gpus, &Gpu::index);
   const auto gpu = current_.gpus.size() == 1 ? std::optional(gpu_) : std::nullopt;
   current_.result = Result{{test().name, gpu, stage_.xnack, stage_.condition}};
+  if (const auto status = context_.recorder.run().status_before_resume(current_.result)) {
+    stage_.queue.finish(current_.turn, *status);
+    return true;
+  }
   enter(State::kProbingFirst);
   return true;
 }

@@ -29,21 +29,25 @@ CheckOutcome over_rounds(const CheckOutcome& a, const CheckOutcome& b) {
   return std::pair(a.ran(), a.status) < std::pair(b.ran(), b.status) ? b : a;
 }
 
+struct FigureRounds {
+  const Measurement* first = nullptr;
+  std::vector<RoundFigure> rounds;
+};
+
 // The median would hide a GPU that slows down in the last third of a soak.
-Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measurement*>& rounds) {
-  const Measurement& first = *rounds.front();
+Figure over_rounds(const CheckKey* check, int gpu, const FigureRounds& figure) {
+  const Measurement& first = *figure.first;
   if (counts_faults(first.unit)) {
-    const Measurement* most = std::ranges::max(rounds, {}, &Measurement::value);
-    return {interned(FigureKey{check, first.name, first.unit, Better::kLower}), most->value, 0,
-            gpu};
+    const double most = std::ranges::max(figure.rounds, {}, &RoundFigure::value).value;
+    return {interned(FigureKey{check, first.name, first.unit, Better::kLower}), most, 0, gpu};
   }
   const Ranking ranking = first.ranking.value_or(
       Ranking{.better = *first.better(), .steadiness = Steadiness::kByPlace});
   std::vector<double> values;
   std::vector<double> spreads;
-  for (const Measurement* round : rounds) {
-    values.push_back(round->value);
-    spreads.push_back(round->spread_percent.value_or(0));
+  for (const RoundFigure& round : figure.rounds) {
+    values.push_back(round.value);
+    spreads.push_back(round.spread_percent);
   }
   const double value = quantile(values, ranking.better == Better::kHigher ? 0.25 : 0.75);
   // Twice the MAD is the interquartile range of even noise.
@@ -53,9 +57,10 @@ Figure over_rounds(const CheckKey* check, int gpu, const std::vector<const Measu
 }
 
 // `results` are those of one check in one mode.
-void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const Result*>& results) {
+void add_check(RunDigest& digest, const Run& run, const CheckKey* key,
+               const std::vector<const Result*>& results) {
   std::map<int, CheckOutcome> outcomes;
-  std::map<std::pair<std::string_view, int>, std::vector<const Measurement*>> figures;
+  std::map<std::pair<std::string_view, int>, FigureRounds> figures;
   for (const Result* result : results) {
     // A test that takes any GPU takes another in the next run, and is the same test.
     const bool on_any_gpu = result->condition && result->condition->on_any_gpu;
@@ -66,7 +71,14 @@ void add_check(RunDigest& digest, const CheckKey* key, const std::vector<const R
     for (const Measurement& figure : result->measurements) {
       const bool has_direction = figure.better() || counts_faults(figure.unit);
       if (!has_direction || !std::isfinite(figure.value)) continue;
-      figures[{figure.name, outcome.gpu}].push_back(&figure);
+      auto& [first, rounds] = figures[{figure.name, outcome.gpu}];
+      if (first == nullptr) first = &figure;
+      const auto& folded = run.rounds_of(*result).figures;
+      if (const auto all = folded.find(figure.name); all != folded.end()) {
+        rounds.insert(rounds.end(), all->second.begin(), all->second.end());
+      } else {
+        rounds.push_back({figure.value, figure.spread_percent.value_or(0)});
+      }
     }
   }
   for (const auto& [gpu, outcome] : outcomes) digest.outcomes.push_back(outcome);
@@ -105,7 +117,7 @@ RunDigest digest_of(const Run& run, const std::filesystem::path& folder) {
   for (const Result& result : run.results) {
     by_check[{result.check, result.xnack}].push_back(&result);
   }
-  for (const auto& [key, results] : by_check) add_check(digest, interned(key), results);
+  for (const auto& [key, results] : by_check) add_check(digest, run, interned(key), results);
   digest.outcomes.shrink_to_fit();
   digest.figures.shrink_to_fit();
   return digest;

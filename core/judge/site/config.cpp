@@ -112,8 +112,8 @@ Config Config::parse(const TextFile& file) {
     throw top.error("format", "this is a baseline; give it with --baseline");
   }
   top.require_version_up_to(kConfigVersion);
-  top.allow_only(
-      {"version", "strict", "sku", "limit", "measurement", "burn", "power", "ignore_processes"});
+  top.allow_only({"version", "strict", "sku", "limit", "measurement", "burn", "power",
+                  "ignore_processes", "acceptance", "pin", "requirement", "not_covered"});
 
   Config config{.file = file, .profiles = built_in_profiles()};
   config.strict = top.flag("strict").value_or(false);
@@ -122,6 +122,7 @@ Config Config::parse(const TextFile& file) {
   read_config_limits(top, config);
   for (const Table& figure : top.tables("measurement"))
     config.figures.push_back(read_figure_rule(figure));
+  config.acceptance = AcceptanceTerms::read(top, config.profiles);
   for (const Table& power : top.tables("power"))
     config.power.push_back(read_intended_power(power, config.profiles));
   if (const std::optional<Table> burn = top.table("burn")) {

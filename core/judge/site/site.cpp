@@ -54,6 +54,7 @@ void Site::require_known_figures(const std::vector<CheckSpec>& checks) const {
     require_right_units(limits, checks);
   };
   if (config) require_all(config->limits);
+  if (config && config->acceptance) config->acceptance->require_known(checks);
   if (!baseline) return;
   for (const auto& [kind, limits] : baseline->limits_by_kind) require_all(limits);
 }

@@ -1,6 +1,7 @@
 // The configuration and the baseline that a site gives a command. docs/site.md has their formats.
 #pragma once
 
+#include "core/judge/acceptance/terms.hpp"
 #include "core/judge/site/figure_rule.hpp"
 #include "core/judge/site/site_limit.hpp"
 #include "core/model/event.hpp"
@@ -23,6 +24,7 @@ struct Config {
   SiteLimits limits;
   std::optional<double> burn_seconds;
   bool strict = false;
+  std::optional<AcceptanceTerms> acceptance;
   std::vector<IntendedPower> power;
   std::vector<std::string> ignored_processes;
   std::vector<FigureRule> figures;

@@ -10,13 +10,14 @@ namespace gpuqual::html {
 
 // Each is empty if the run has nothing to show there.
 Html findings_part(const Run& run);
-Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timeline);
+Html failures_part(const Run& run, const CaseTable& cases);
 Html tests_part(const Run& run, const CaseTable& cases);
 Html matrix_part(const Run& run, const CaseTable& cases);
 Html coverage_part(const Run& run);
 Html measurements_part(const Run& run, const std::vector<Measured>& figures);
 Html links_part(const Run& run, const std::vector<Measured>& figures);
 Html timeline_part(const Run& run, const Timeline& timeline, size_t room_kilobytes);
+Html sign_off_part(const Run& run);
 Html node_part(const Run& run);
 
 // Tables with a column for each GPU go on below after this many.

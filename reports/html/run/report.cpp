@@ -34,8 +34,9 @@ Html masthead(const Run& run) {
                   run.start.watched ? "watch of " + clipped(*run.start.watched, 200)
                                     : fmt::format("level {}", to_string(run.start.level)),
                   clipped(run.start.started, 40), duration_text(run.seconds));
+  const std::string done = progress_text(run);
   return {tag("h1", {faint("gpuqual on "), prose(clipped(run.start.host, 255))}),
-          explanation(prose(facts))};
+          explanation(prose(done.empty() ? facts : facts + " · " + done))};
 }
 
 const char* next_step(const Run& run) {
@@ -75,7 +76,7 @@ Html run_page(const Run& run, const Timeline& timeline) {
       {"findings", "What to do", findings_part(run)},
       {"tests", "Tests by condition", tests_part(run, cases)},
       {"checks", "Checks", matrix_part(run, cases)},
-      {"failures", "Failures and warnings", failures_part(run, cases, timeline)},
+      {"failures", "Failures and warnings", failures_part(run, cases)},
       {"coverage", "Not covered", coverage_part(run)},
       {"measurements", "Measurements", measurements_part(run, figures)},
       {"links", "Peer links", links_part(run, figures)},
@@ -84,6 +85,8 @@ Html run_page(const Run& run, const Timeline& timeline) {
   size_t room = kPageKilobytes;
   for (const PageSection& part : parts) room -= std::min(room, part.content.markup().size() / 1000);
   parts.insert(parts.begin() + 3, {"timeline", "Timeline", timeline_part(run, timeline, room)});
+
+  parts.insert(parts.begin() + 1, {"sign-off", "Sign-off", sign_off_part(run)});
 
   Html contents;
   Html sections;

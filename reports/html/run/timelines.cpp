@@ -26,7 +26,7 @@ Html checks_overview(const Run& run, const Timeline& timeline, const CheckLanes&
     Chart chart(run, timeline);
     for (size_t count = 0; count <= 2 * kGpusAcross && lane != lanes.end(); ++count, ++lane) {
       chart.add_checks(lane->first ? fmt::format("GPU {}", *lane->first) : "node", lane->second,
-                       run.results.size() <= kMostNamedChecks);
+                       run.result_count() <= kMostNamedChecks);
     }
     charts += chart.finish("The checks of each GPU over time");
   }
@@ -46,7 +46,7 @@ Html gpu_chart(const Run& run, const Timeline& timeline, int gpu, CheckLanes& la
   const Gpu* known = run.node.find(gpu);
   chart.add_title(fmt::format("GPU {}", gpu), known != nullptr ? clipped(known->pci, 20) : "",
                   worst_in_lane(lanes[gpu]));
-  chart.add_checks("checks", checks, run.results.size() <= kMostNamedChecks);
+  chart.add_checks("checks", checks, run.result_count() <= kMostNamedChecks);
   chart.add_sensors(trace, "MHz",
                     {{sensor::kMemoryClock, "memory", "#6b7f99", true},
                      {sensor::kEngineClock, "engine", "#1d5fb4"}});
@@ -71,9 +71,9 @@ Html gpu_chart(const Run& run, const Timeline& timeline, int gpu, CheckLanes& la
 Html timeline_part(const Run& run, const Timeline& timeline, size_t room_kilobytes) {
   if (run.results.empty() && timeline.gpus.empty()) return {};
   CheckLanes lanes;
-  for (size_t i = 0; i < run.results.size(); ++i) {
-    const Result& result = run.results[i];
-    lanes[result.gpu].push_back({&result, timeline.spans[i], result.status});
+  for (const Result& result : run.results) {
+    for (const TimeSpan& span : run.rounds_of(result).spans)
+      lanes[result.gpu].push_back({&result, within(run, span), result.status});
   }
   Html part = checks_overview(run, timeline, lanes);
   if (timeline.gpus.empty()) return {part, explanation("No sensor was read.")};

@@ -61,21 +61,22 @@ Html finding_panel(const Run& run, const std::vector<const Finding*>& alike) {
 }
 
 // "hang at 0:12:05, 3:40:59; fail at 1:02:03 (of 288 rounds)". No hang or crash is left out.
-std::string occurrences(const Run& run, const CaseRounds& entry, const Timeline& timeline) {
+std::string occurrences(const Run& run, const CaseRounds& entry) {
   constexpr size_t kLesserOnesShown = 5;
   std::map<Status, std::vector<std::string>, std::greater<>> times;
-  for (const size_t round : entry.rounds) {
-    const Status status = run.results[round].status;
-    if (status == Status::kWarn || is_failure(status)) {
-      times[status].push_back(clock_text(timeline.spans[round].end));
-    }
+  size_t rounds = 0;
+  for (const size_t index : entry.rounds) {
+    const Result& result = run.results[index];
+    rounds += run.times(result);
+    if (result.status != Status::kWarn && !is_failure(result.status)) continue;
+    for (const TimeSpan& span : run.rounds_of(result).spans)
+      times[result.status].push_back(clock_text(within(run, span).end));
   }
   const auto parts = texts_of(times, [&](const auto& status, const auto& when) {
     return fmt::format("{} at {}", to_string(status),
                        status >= Status::kHang ? join(when) : join_at_most(when, kLesserOnesShown));
   });
-  return join(parts, "; ") +
-         (entry.rounds.size() > 1 ? fmt::format(" (of {} rounds)", entry.rounds.size()) : "");
+  return join(parts, "; ") + (rounds > 1 ? fmt::format(" (of {} rounds)", rounds) : "");
 }
 
 Html failure_details(const Result& result, SizeCappedRows& evidence_shown) {
@@ -108,7 +109,7 @@ Html findings_part(const Run& run) {
   return {panels.items(), panels.rest("finding")};
 }
 
-Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timeline) {
+Html failures_part(const Run& run, const CaseTable& cases) {
   std::vector<const CaseRounds*> failing;
   for (const auto& [key, entry] : cases) {
     if (entry.worst->status == Status::kWarn || is_failure(entry.worst->status)) {
@@ -125,7 +126,7 @@ Html failures_part(const Run& run, const CaseTable& cases, const Timeline& timel
   for (const CaseRounds* entry : failing) {
     rows.add([&] {
       const Result& result = *entry->worst;
-      const Html when = tag("div", faint(occurrences(run, *entry, timeline)));
+      const Html when = tag("div", faint(occurrences(run, *entry)));
       return tag("tr", {{"id", failure_id(*entry)}},
                  {tinted_cell(look_of(result.status), mark(result.status)),
                   cell({tag("b", prose(clipped(result.check, 80))), tag("br"), place_of(result)}),
