@@ -12,7 +12,8 @@ Json json_of(RunPart part) {
   return {{"host", part.run->start.host},
           {"folder", part.run->folder.string()},
           {"gpu", part.gpu == kWholeNode ? Json() : Json(part.gpu)},
-          {"pci", gpu != nullptr ? Json(gpu->pci) : Json()}};
+          {"pci", gpu != nullptr ? Json(gpu->pci) : Json()},
+          {"serial", gpu != nullptr ? Json(gpu->serial) : Json()}};
 }
 
 Json json_of(const RunDigest& run) {
@@ -59,6 +60,12 @@ Json json_of(const OddSetting& odd) {
           {"usual", odd.usual},
           {"usual_count", odd.usual_count},
           {"where", std::move(where)}};
+}
+
+Json json_of(const MovedCard& card) {
+  Json where = Json::array();
+  for (const RunPart& part : card.where) where.push_back(json_of(part));
+  return {{"card", card.name}, {"where", std::move(where)}};
 }
 
 Json json_of(const SettingChange& change) {
@@ -118,6 +125,7 @@ void write_comparison_json(const RunComparison& comparison, std::ostream& out) {
   write_json_list("outliers", comparison.outliers, out);
   write_json_list("problems", comparison.problems, out);
   write_json_list("odd_settings", comparison.odd_settings, out);
+  write_json_list("moved_cards", comparison.moved_cards, out);
   write_json_list("changes", comparison.changes, out);
   write_json_list("improvements", comparison.improvements, out);
   write_json_list("figures", comparison.distributions, out);

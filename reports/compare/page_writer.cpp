@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "core/base/text.hpp"
 #include "core/judge/compare/wording.hpp"
+#include "reports/compare/fact_panels.hpp"
 #include "reports/compare/writers.hpp"
 #include "reports/html/page.hpp"
 
@@ -45,14 +47,37 @@ Html run_name(const RunDigest& run) {
 
 Html unbroken_cell(const Html& content) { return tag("td", {{"nowrap", ""}}, content); }
 
-Html deviation_cells(const Outlier& outlier) {
-  const bool is_good = outlier.kind >= Deviation::kFaster;
-  const Status status = is_good                               ? Status::kPass
-                        : outlier.kind == Deviation::kWarning ? Status::kWarn
-                                                              : Status::kFail;
-  return {unbroken_cell(describe_within_run(outlier.where)),
-          unbroken_cell(mark(look_of(status), to_string(outlier.kind))),
-          cell(clipped_prose(describe(outlier)))};
+// A run's like outliers share a row.
+Html deviation_cells(const LikeOutliers& like) {
+  const Outlier& worst = *like.front();
+  const Status status = worst.kind >= Deviation::kFaster    ? Status::kPass
+                        : worst.kind == Deviation::kWarning ? Status::kWarn
+                                                            : Status::kFail;
+  const Gpu* gpu = worst.where.run->node.find(worst.where.gpu);
+  Html part = describe_within_run(worst.where);
+  if (gpu != nullptr && gpu->serial)
+    part += {tag("br"), faint(clipped_prose("card " + *gpu->serial))};
+  Html detail = clipped_prose(describe(worst));
+  if (like.size() > 1) detail = {clipped_prose(statement_of(like)), tag("br"), faint(detail)};
+  return {unbroken_cell(part), unbroken_cell(mark(look_of(status), to_string(worst.kind))),
+          cell(detail)};
+}
+
+std::vector<const Outlier*> pointers_to(const std::vector<Outlier>& outliers) {
+  return list_of<const Outlier*>(outliers, [](const Outlier& outlier) { return &outlier; });
+}
+
+// Each GPU has its own, in the order in which the GPUs first come.
+std::vector<LikeOutliers> facts_by_gpu(const std::vector<const Outlier*>& outliers) {
+  std::map<RunPart, std::vector<const Outlier*>> by_part;
+  for (const Outlier* outlier : outliers) by_part[outlier->where].push_back(outlier);
+  std::vector<LikeOutliers> facts;
+  for (const Outlier* outlier : outliers) {
+    if (const auto own = by_part.extract(outlier->where)) {
+      for (LikeOutliers& like : like_outliers_among(own.mapped())) facts.push_back(std::move(like));
+    }
+  }
+  return facts;
 }
 
 Html suspect_rows(const SuspectRun& suspect, size_t most) {
@@ -64,10 +89,11 @@ Html suspect_rows(const SuspectRun& suspect, size_t most) {
                      unbroken_cell(mark(look_of(status), problem.kind)),
                      cell(clipped_prose(problem.message))});
   }
-  for (size_t i = 0; i < std::min(suspect.outliers.size(), most); ++i) {
-    lines.push_back(deviation_cells(*suspect.outliers[i]));
+  const std::vector<LikeOutliers> facts = facts_by_gpu(suspect.outliers);
+  for (size_t i = 0; i < std::min(facts.size(), most); ++i) {
+    lines.push_back(deviation_cells(facts[i]));
   }
-  if (const size_t more = suspect.problems.size() + suspect.outliers.size() - lines.size()) {
+  if (const size_t more = suspect.problems.size() + facts.size() - lines.size()) {
     lines.push_back(tag("td", {{"colspan", "3"}}, faint(fmt::format("and {} more", more))));
   }
   Html name = tag("td", {{"rowspan", std::to_string(lines.size())}}, run_name(*suspect.run));
@@ -163,32 +189,60 @@ Html runs_section(const RunComparison& comparison) {
                  });
 }
 
+Html suspects_section(const RunComparison& comparison, const std::vector<LikeOutliers>& worse) {
+  const std::vector<std::string> headings = {"Run", "Part", "What", "Detail"};
+  const size_t most =
+      comparison.is_fleet || comparison.is_by_host() ? kMostRowsOfFleetNode : kMostComparisonRows;
+  const auto rows_of = [&](const SuspectRun& suspect) { return suspect_rows(suspect, most); };
+  std::vector<SuspectRun> suspects = suspects_of(comparison);
+  if (comparison.is_fleet) {
+    return listing("suspects", "Nodes to look at", headings, suspects, rows_of);
+  }
+  for (SuspectRun& suspect : suspects) suspect.outliers.clear();
+  std::erase_if(suspects, [](const SuspectRun& suspect) { return suspect.problems.empty(); });
+  if (worse.empty()) return listing("suspects", "Worse", headings, suspects, rows_of);
+  return {section("suspects", "Worse", fact_panels(worse)),
+          listing("problems", "Also new in the later runs", headings, suspects, rows_of)};
+}
+
+Html improvements_section(const RunComparison& comparison) {
+  const std::vector<const Outlier*> better = pointers_to(comparison.improvements);
+  if (better.empty()) return {};
+  if (!comparison.is_fleet) {
+    return section("better", "Better", fact_panels(like_outliers_among(better)));
+  }
+  return listing("better", "Ahead of their like", {"Run", "Part", "What", "Detail"},
+                 facts_by_gpu(better), [](const LikeOutliers& like) {
+                   return row({cell(run_name(*like.front()->where.run)), deviation_cells(like)});
+                 });
+}
+
 Html comparison_content(const RunComparison& comparison) {
-  const bool is_fleet = comparison.is_fleet;
   constexpr std::array kVerdicts = {Verdict::kPass, Verdict::kFail, Verdict::kInconclusive};
+  std::vector<LikeOutliers> worse;
+  if (!comparison.is_fleet) worse = like_outliers_among(pointers_to(comparison.outliers));
+  std::string detail = coverage_of(comparison) + ".";
+  if (!worse.empty()) {
+    detail = fmt::format("{}{}. {}", statement_of(worse.front()),
+                         worse.size() > 1 ? ", and " + counted(worse.size() - 1, "more fact") : "",
+                         detail);
+  }
   Html page;
   if (const auto notice = notice_of(comparison)) page += rehearsal_banner(*notice);
   page += banner(look_of(kVerdicts.at(comparison.exit_code())), headline_of(comparison),
-                 coverage_of(comparison) + ".");
+                 clipped_prose(detail));
+  page += listing("moved", "Cards that moved", {"Card"}, comparison.moved_cards,
+                  [](const MovedCard& card) { return row(cell(clipped_prose(describe(card)))); });
   page += listing(
       "changes", "Changed", {"Setting: before -> after"}, comparison.changes,
       [](const SettingChange& change) { return row(cell(clipped_prose(describe(change)))); });
-  page += listing(
-      "suspects", is_fleet ? "Nodes to look at" : "Worse", {"Run", "Part", "What", "Detail"},
-      suspects_of(comparison), [&](const SuspectRun& suspect) {
-        const bool has_many_nodes = is_fleet || comparison.is_by_host();
-        return suspect_rows(suspect, has_many_nodes ? kMostRowsOfFleetNode : kMostComparisonRows);
-      });
+  page += suspects_section(comparison, worse);
   page += listing(
       "odd", "Odd firmware, versions and settings", {"Setting", "Where"}, comparison.odd_settings,
       [](const OddSetting& odd) {
         return row({cell(clipped_prose(describe(odd))), cell(clipped_prose(some_of(odd.where)))});
       });
-  page += listing("better", is_fleet ? "Ahead of their like" : "Better",
-                  {"Run", "Part", "What", "Detail"}, comparison.improvements,
-                  [](const Outlier& better) {
-                    return row({cell(run_name(*better.where.run)), deviation_cells(better)});
-                  });
+  page += improvements_section(comparison);
   Html notes;
   for (size_t i = 0; i < std::min(comparison.notes.size(), kMostComparisonRows); ++i) {
     notes += tag("li", clipped_prose(comparison.notes[i]));

@@ -56,6 +56,8 @@ void write_comparison_text(const RunComparison& comparison, std::ostream& out) {
                             describe(RunPart{&run}), run.start.started, to_string(run.verdict)));
     }
   }
+  text.section("Cards that moved", comparison.moved_cards, kMostEntries,
+               [&](const MovedCard& card) { text.line(1, describe(card)); });
   text.section("Changed", comparison.changes, kMostEntries,
                [&](const SettingChange& change) { text.line(1, describe(change)); });
 

@@ -94,9 +94,11 @@ std::vector<std::string> describe_standouts(const RunComparison& comparison) {
     if (suspect.run->verdict == Verdict::kFail || suspect.outliers.empty()) continue;
     const Outlier& worst = *suspect.outliers.front();
     const size_t more = suspect.outliers.size() - 1;
-    lines.push_back(fmt::format("{}, {}: {}{}", suspect.run->start.host,
+    const Gpu* gpu = suspect.run->node.find(worst.where.gpu);
+    lines.push_back(fmt::format("{}, {}: {}{}{}", suspect.run->start.host,
                                 describe_within_run(worst.where), describe(worst),
-                                more > 0 ? fmt::format(", and {} more", more) : ""));
+                                more > 0 ? fmt::format(", and {} more", more) : "",
+                                gpu != nullptr && gpu->serial ? "; card " + *gpu->serial : ""));
   }
   for (const OddSetting& odd : comparison.odd_settings) {
     std::set<std::string> hosts;

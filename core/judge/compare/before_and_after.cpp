@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/judge/compare/card_seats.hpp"
 #include "core/judge/compare/hosts.hpp"
 #include "core/judge/compare/noise.hpp"
 #include "core/judge/compare/wording.hpp"
@@ -117,6 +118,7 @@ class BeforeAndAfter {
   TextMap settings_of(const Gpu& gpu) const {
     TextMap settings = firmware_of(gpu);
     if (is_one_host_ && !gpu.unique_id.empty()) settings["unique id"] = gpu.unique_id;
+    if (is_one_host_ && gpu.serial) settings["serial"] = *gpu.serial;
     return settings;
   }
 
@@ -210,10 +212,25 @@ class BeforeAndAfter {
     return values_of(earlier);
   }
 
-  // A count that has fallen is no news: a reboot clears the errors on record.
+  // By their indices in the later run.
+  std::set<int> swapped_gpus() const {
+    const auto old_seats = seats_of(before_.node);
+    const auto new_seats = seats_of(after_.node);
+    std::set<int> swapped;
+    for (const auto& [old, now] : successors_) {
+      if (old != kWholeNode && are_different_cards(old_seats.at(old), new_seats.at(now))) {
+        swapped.insert(now);
+      }
+    }
+    return swapped;
+  }
+
+  // A count that has fallen is no news: a reboot clears the errors on record. Another card's count
+  // has not grown.
   void compare_counts(const CaseSet& ran_elsewhere) {
+    const std::set<int> swapped = swapped_gpus();
     const std::vector<Figure> unmatched = match_figures([&](const Figure& old, const Figure& now) {
-      if (!counts_faults(now.key->unit)) return;
+      if (!counts_faults(now.key->unit) || swapped.contains(now.gpu)) return;
       ++result_.figures_compared;
       if (now.value <= old.value) return;
       result_.outliers.push_back({{&after_, now.gpu},
@@ -292,6 +309,7 @@ RunComparison compare_before_and_after(std::span<const RunDigest, 2> runs) {
   FigureJudge judge(result);
   for (const PairedFigure& figure : paired_figures(pair)) judge.judge(figure.where, figure.gap);
   judge.add_notes();
+  follow_moved_cards(result);
   return result;
 }
 

@@ -161,6 +161,7 @@ std::optional<RunComparison> compare_by_host(std::span<const RunDigest> runs,
   ByHost comparison(result);
   for (const HostRuns& host : hosts) comparison.add(host);
   comparison.finish();
+  follow_moved_cards(result);
   return result;
 }
 

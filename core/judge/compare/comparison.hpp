@@ -71,6 +71,12 @@ struct OddSetting {
   std::vector<RunPart> where;
 };
 
+// A card that is as bad in one slot as in another.
+struct MovedCard {
+  std::string name;  // its serial, or else its unique id
+  std::vector<RunPart> where;
+};
+
 // One figure across the like GPUs of a fleet.
 struct Distribution {
   static constexpr int kBins = 31;
@@ -102,6 +108,7 @@ struct RunComparison {
 
   // None of these counts as something found.
   std::vector<Outlier> improvements;
+  std::vector<MovedCard> moved_cards;
   std::vector<SettingChange> changes;
   std::vector<Distribution> distributions;
   std::vector<std::string> notes;  // on what could not be judged
@@ -128,6 +135,9 @@ std::optional<RunComparison> compare_by_host(std::span<const RunDigest> runs,
 // What stands out among any number of runs. Each is a node, even if host names repeat. Where the
 // others are behind the first `earlier_runs` as a group, those are the reference for a figure.
 RunComparison compare_fleet(std::span<const RunDigest> runs, size_t earlier_runs = 0);
+
+// The last step of each of those.
+void follow_moved_cards(RunComparison& comparison);
 
 // None for a run that passed.
 std::optional<NodeProblem> problem_of_verdict(const RunDigest& run);

@@ -28,6 +28,7 @@ RunComparison compare_fleet(std::span<const RunDigest> runs, size_t earlier_runs
   compare_fleet_outcomes(kinds, fleet);
   compare_fleet_figures(kinds, fleet);
   compare_fleet_settings(fleet);
+  follow_moved_cards(fleet);
   return fleet;
 }
 

@@ -6,31 +6,15 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/judge/compare/card_seats.hpp"
 
 namespace gpuqual {
 namespace {
 
 using HostNames = std::set<std::string>;
 
-std::string plain_host_name(const std::string& name) {
-  std::string plain = lower_case(trimmed(name));
-  if (plain.ends_with('.')) plain.pop_back();
-  return plain;
-}
-
 bool is_short_for(const std::string& name, const std::string& full) {
   return name == full || full.starts_with(name + '.');
-}
-
-// n01 is n01.rack1, unless there is also an n01.rack2.
-std::string fullest_name(const std::string& name, const HostNames& all) {
-  std::string fullest = name;
-  for (auto other = all.lower_bound(name + '.'); other != all.end() && is_short_for(name, *other);
-       ++other) {
-    if (!is_short_for(fullest, *other)) return name;
-    fullest = *other;
-  }
-  return fullest;
 }
 
 // By later host, the earlier one that had its cards, where neither name is on both sides.
@@ -41,8 +25,10 @@ TextMap renamed_hosts(std::span<const RunDigest> runs, const std::vector<std::st
   for (size_t i = 0; i < runs.size(); ++i) {
     const size_t side = i < earlier ? 0 : 1;
     sides.at(side).insert(hosts[i]);
-    for (const Gpu& gpu : runs[i].node.gpus) {
-      if (!gpu.unique_id.empty()) holders[gpu.unique_id].at(side).insert(hosts[i]);
+    for (const auto& [gpu, seat] : seats_of(runs[i].node)) {
+      for (const std::string& name : {seat.serial, seat.unique_id}) {
+        if (!name.empty()) holders[name].at(side).insert(hosts[i]);
+      }
     }
   }
   std::map<std::string, HostNames> partners;
@@ -63,6 +49,22 @@ TextMap renamed_hosts(std::span<const RunDigest> runs, const std::vector<std::st
 }
 
 }  // namespace
+
+std::string plain_host_name(const std::string& name) {
+  std::string plain = lower_case(trimmed(name));
+  if (plain.ends_with('.')) plain.pop_back();
+  return plain;
+}
+
+std::string fullest_name(const std::string& name, const HostNames& all) {
+  std::string fullest = name;
+  for (auto other = all.lower_bound(name + '.'); other != all.end() && is_short_for(name, *other);
+       ++other) {
+    if (!is_short_for(fullest, *other)) return name;
+    fullest = *other;
+  }
+  return fullest;
+}
 
 bool names_same_host(const std::string& a, const std::string& b) {
   const std::string first = plain_host_name(a);

@@ -49,6 +49,24 @@ std::string headline_by_host(const RunComparison& comparison) {
   return "Nothing got worse on " + counted(paired.size(), "host");
 }
 
+std::string headline_of_nodes(const RunComparison& comparison) {
+  if (comparison.exit_code() == kExitBadInput) return "Nothing could be compared";
+  if (comparison.is_by_host()) return headline_by_host(comparison);
+  if (!comparison.is_fleet) {
+    return comparison.found_something() ? "Something got worse" : "Nothing got worse";
+  }
+  const std::string nodes = counted(comparison.runs.size(), "node");
+  if (!comparison.found_something()) return "Nothing stands out among " + nodes;
+  std::set<const RunDigest*> named;
+  for (const Outlier& outlier : comparison.outliers) named.insert(outlier.where.run);
+  for (const NodeProblem& problem : comparison.problems) named.insert(problem.where.run);
+  for (const OddSetting& odd : comparison.odd_settings) {
+    for (const RunPart& part : odd.where) named.insert(part.run);
+  }
+  return fmt::format("{} of {} {} out", named.size(), nodes,
+                     named.size() == 1 ? "stands" : "stand");
+}
+
 }  // namespace
 
 std::string describe(RunPart part) {
@@ -80,6 +98,12 @@ std::string describe(const SettingChange& change) {
                      gpus.empty() ? "" : " of GPU " + join_at_most(gpus, 8),
                      change.before.value_or("unknown"), change.after.value_or("unknown"),
                      change.hosts.empty() ? "" : hosts);
+}
+
+std::string describe(const MovedCard& card) {
+  return fmt::format(
+      "Card {} moved, and is as bad in each slot, so suspect it and not the nodes: {}", card.name,
+      some_of(card.where));
 }
 
 std::string describe(const OddSetting& odd) {
@@ -118,21 +142,24 @@ std::string some_of(const std::vector<RunPart>& parts) {
 }
 
 std::string headline_of(const RunComparison& comparison) {
-  if (comparison.exit_code() == kExitBadInput) return "Nothing could be compared";
-  if (comparison.is_by_host()) return headline_by_host(comparison);
-  if (!comparison.is_fleet) {
-    return comparison.found_something() ? "Something got worse" : "Nothing got worse";
+  if (comparison.moved_cards.empty()) return headline_of_nodes(comparison);
+  std::set<RunPart> moved;
+  for (const MovedCard& card : comparison.moved_cards) {
+    moved.insert(card.where.begin(), card.where.end());
   }
-  const std::string nodes = counted(comparison.runs.size(), "node");
-  if (!comparison.found_something()) return "Nothing stands out among " + nodes;
-  std::set<const RunDigest*> named;
-  for (const Outlier& outlier : comparison.outliers) named.insert(outlier.where.run);
-  for (const NodeProblem& problem : comparison.problems) named.insert(problem.where.run);
-  for (const OddSetting& odd : comparison.odd_settings) {
-    for (const RunPart& part : odd.where) named.insert(part.run);
+  const auto is_of_card = [&](const Outlier& outlier) { return moved.contains(outlier.where); };
+  const auto follows_from_card = [&](const NodeProblem& problem) {
+    return moved.contains(problem.where) ||
+           (problem.kind == "failed-node" &&
+            std::ranges::count(moved, problem.where.run, &RunPart::run) > 0);
+  };
+  const size_t count = comparison.moved_cards.size();
+  const std::string cards = counted(count, "card") + " that moved";
+  if (comparison.odd_settings.empty() && std::ranges::all_of(comparison.outliers, is_of_card) &&
+      std::ranges::all_of(comparison.problems, follows_from_card)) {
+    return cards + (count == 1 ? " stands out" : " stand out");
   }
-  return fmt::format("{} of {} {} out", named.size(), nodes,
-                     named.size() == 1 ? "stands" : "stand");
+  return fmt::format("{}, in part for {}", headline_of_nodes(comparison), cards);
 }
 
 std::string coverage_of(const RunComparison& comparison) {

@@ -16,6 +16,7 @@ std::string describe(const CheckKey& key);
 // "Bandwidth.Triad, XNACK on: bandwidth 1240 GB/s is 8.0% behind ..."
 std::string describe(const Outlier& outlier);
 std::string describe(const SettingChange& change);
+std::string describe(const MovedCard& card);
 // Without those who have it.
 std::string describe(const OddSetting& odd);
 // "ecc-correctable: the first line of its message"
