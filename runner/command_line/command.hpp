@@ -42,8 +42,8 @@ Actions declare_commands(CLI::App& app, const Words& words);
 // Defined in runner/commands/.
 extern const Command kRunCommand, kReproCommand, kWatchCommand, kFleetCommand, kListCommand,
     kLimitsCommand, kInfoCommand, kDiagnoseCommand, kReportCommand, kCompareCommand,
-    kBaselineCommand, kCtestCommand, kCtestRunCommand, kCtestRankCommand, kCtestRanCommand,
-    kRestoreCommand, kAcknowledgeCommand, kVirtualCommand, kGenerateCommand;
+    kHistoryCommand, kBaselineCommand, kCtestCommand, kCtestRunCommand, kCtestRankCommand,
+    kCtestRanCommand, kRestoreCommand, kAcknowledgeCommand, kVirtualCommand, kGenerateCommand;
 
 using Text = const std::string&;
 
