@@ -13,7 +13,7 @@
 namespace gpuqual::watch {
 namespace {
 
-// A spinning thread meets a lock or a new page now and then.
+// Of sleeps and page faults. A spinning thread meets a new page now and then.
 constexpr double kLeastEventsOfWork = 20;  // in a second
 constexpr double kLeastCpuShareOfWork = 0.1;
 // ROCr keeps up to two threads waiting for events at all times, and HIP one for device printf.
@@ -75,6 +75,7 @@ std::optional<Activity> ThreadActivity::look(double now) {
     const auto known = before.find(task.filename());
     const Thread& then = known != before.end() ? known->second : *thread;
     thread->is_programs_own = thread->is_programs_own || then.is_programs_own;
+    thread->has_awaited_events = thread->awaits_event || then.has_awaited_events;
     threads_[task.filename()] = *thread;
     shows_driver_waits_ = shows_driver_waits_ || thread->awaits_event;
     if (before.empty() || seconds <= 0) continue;
@@ -83,11 +84,17 @@ std::optional<Activity> ThreadActivity::look(double now) {
     const double events = (sleeps + static_cast<double>(thread->faults - then.faults)) / seconds;
     const double cpu_share =
         static_cast<double>(thread->ticks - then.ticks) / kTicksPerSecond / seconds;
-    if (thread->awaits_event || then.awaits_event) wakeups += sleeps / seconds;
+    // The runtime's event thread spins while the program waits, and sleeps only when work has
+    // ended.
+    const bool is_event_thread = thread->has_awaited_events && !thread->is_programs_own;
+    if (is_event_thread || thread->awaits_event || then.awaits_event) wakeups += sleeps / seconds;
+    const bool keeps_running = thread->state == 'R' && then.state == 'R';
     if (thread->state == 'T' || thread->state == 't') {
       ++activity.stopped;
     } else if (events >= kLeastEventsOfWork) {
       activity.working += cpu_share >= kLeastCpuShareOfWork;
+    } else if (keeps_running && sleeps > 0 && cpu_share >= kLeastCpuShareOfWork) {
+      ++activity.working;
     } else if (thread->is_stuck_in_driver) {
       ++activity.waiting;
     } else if (thread->awaits_event) {

@@ -39,6 +39,7 @@ class ThreadActivity {
     int64_t faults = 0;
     int64_t sleeps = 0;
     bool awaits_event = false;
+    bool has_awaited_events = false;
     bool is_stuck_in_driver = false;
     bool is_programs_own = false;
   };

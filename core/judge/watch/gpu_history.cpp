@@ -86,12 +86,17 @@ void GpuHistory::follow_start_up(const Moment& moment) {
   constexpr double kSteadyPercent = 60;
   if (has_started_up_) return;
   has_started_up_ = load_.seconds() > kLongestStartUp;
-  const auto is_unsteady = [](const Moment& past) { return past.busy < kSteadyPercent; };
-  const auto steady = std::find_if(window_.rbegin(), window_.rend(), is_unsteady).base();
-  if (steady == window_.end() || moment.time - steady->time < kLeastSeconds) return;
+  const auto is_earlier = [&](const Moment& past) {
+    return past.time < moment.time - kLeastSeconds;
+  };
+  const auto steady = std::ranges::partition_point(window_, is_earlier);
+  double sum = 0;
+  for (auto past = steady; past != window_.end(); ++past) sum += past->busy - kSteadyPercent;
+  if (steady == window_.begin() || steady->busy < kSteadyPercent || sum < 0) return;
   has_started_up_ = true;
   window_.erase(window_.begin(), steady);
   starved_window_.reset();
+  start_up_ = load_;
   load_ = {};
   for (const Moment& past : window_) load_.add(past);
 }
@@ -105,6 +110,15 @@ void GpuHistory::follow_hindrances(const Moment& moment) {
   const double mhz = *moment.clock_mhz;
   slow_clock_.add(!moment.is_power_throttled && mhz < 0.5 * max_clock_mhz_, moment.seconds, mhz);
   held_by_cap_.add(moment.is_power_throttled, moment.seconds, mhz);
+}
+
+std::optional<LoadTally> GpuHistory::starvation() const {
+  if (load_.is_starved()) return load_;
+  // One burst of work does not make a start-up of all that came before it.
+  constexpr double kMostTimesLonger = 8;
+  if (start_up_.is_starved() && start_up_.seconds() > kMostTimesLonger * load_.seconds())
+    return start_up_;
+  return starved_window_;
 }
 
 void GpuHistory::judge_window() {

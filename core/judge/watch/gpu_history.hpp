@@ -61,10 +61,10 @@ class GpuHistory {
   void end_process();
 
   const StallFinder& stalls() const { return stalls_; }
-  // Since start-up ended, which is when the GPU was first busy for seconds on end.
+  // Since start-up ended, which is when the GPU was first mostly busy for some seconds.
   const LoadTally& load() const { return load_; }
-  // The first window that was starved, whatever came after it.
-  const std::optional<LoadTally>& starved_window() const { return starved_window_; }
+  // The whole time if that was starved, or else the first window that was.
+  std::optional<LoadTally> starvation() const;
   const std::deque<Moment>& window() const { return window_; }
   std::optional<double> job() const { return job_; }
 
@@ -94,6 +94,7 @@ class GpuHistory {
 
   int max_clock_mhz_;
   StallFinder stalls_;
+  LoadTally start_up_;
   LoadTally load_;
   std::optional<LoadTally> starved_window_;
   std::deque<Moment> window_;

@@ -100,8 +100,7 @@ class GpuVerdict {
 
   void judge_supply() {
     const LoadTally& whole = history_.load();
-    const auto starved = whole.is_starved() ? whole : history_.starved_window();
-    if (starved) {
+    if (const std::optional<LoadTally> starved = history_.starvation()) {
       const bool computes = starved->host_mostly_computes();
       return report(
           kind::kStarvedGpu, starved->seconds() >= job_.timeout,

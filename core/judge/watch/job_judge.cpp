@@ -73,7 +73,7 @@ Judgement JobJudge::judge(Ending ending, int own_pid) const {
   Judgement judgement;
   for (const GpusOfJob& job : jobs(histories)) {
     JobFacts facts{.ending = ending, .own_pid = own_pid, .timeout = timeout_};
-    facts.straggler = find_straggler(job, ending == Ending::kStillRuns, 2 * kLeastSeconds);
+    facts.straggler = find_straggler(job, ending == Ending::kStillRuns, kLeastSeconds);
     for (const auto& [gpu, history] : job) {
       if (!facts.straggler && stragglers_.contains(gpu)) facts.straggler = stragglers_.at(gpu);
       for (const auto& stall : {history->stalls().current(), history->stalls().final()}) {

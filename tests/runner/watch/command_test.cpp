@@ -35,13 +35,13 @@ TEST(Watch, FindsAHungKernelOfAJobThatKeepsPrinting) {
 
 TEST(Watch, ListsAndWatchesAProcessThatItLeavesAlone) {
   const Scratch folder;
-  const std::string script = R"(
+  const std::string script = R"sh(
     "$1" seconds=600 block=1 >/dev/null & job=$!
-    until "$0" info | grep "process  *$job (made-up-job)";
-  do sleep 0.2;
-  done "$0" watch-- pid $job-- duration 5s --out "$2"; echo "watch gave $?"
-    kill $job && echo "it was alive")";
-  const Outcome outcome = gpuqual({"virtual", "mi210", "--", "sh", "-c", script, built("gpuqual"), kMadeUpJob, folder / "out"});
+    until "$0" info | grep "process  *$job (made-up-job)"; do sleep 1; done
+    "$0" watch --pid $job --duration 3s --out "$2"
+    kill $job && echo "it was alive")sh";
+  const Outcome outcome = gpuqual(
+      {"virtual", "mi210", "--", "sh", "-c", script, built("gpuqual"), kMadeUpJob, folder / "out"});
   EXPECT_THAT(outcome.output, HasSubstr("it was alive"));
   const Report report(folder.read("out/report.json"));
   EXPECT_GT(report.result("Watch", 0, nullptr)["telemetry"]["sensors"]["processes"]["max"], 0);

@@ -136,7 +136,7 @@ TEST(WatchJudge, TellsAHungCopyFromAHostThatSleeps) {
 
 TEST(WatchJudge, StartUpOnePauseAndWindingDownAreNoFindings) {
   MadeUpWatch watch;
-  watch.then(0.5, kAtWork).then(30, kHostSpins).in_bursts(200, 0.1).then(10, kAtWork);
+  watch.then(0.5, kAtWork).then(30, kHostSpins).in_bursts(100, 0.1).then(10, kAtWork);
   EXPECT_THAT(watch.then(60, kHostSleeps).then(10, kAtWork).outcome(), IsEmpty());
   EXPECT_THAT(watch.then(30, kHostSpins).outcome(Ending::kSucceeded), IsEmpty());
 }
@@ -146,6 +146,8 @@ TEST(WatchJudge, FindsStarvationAtAnyTimeInBoundedMemory) {
   EXPECT_THAT(MadeUpWatch().in_bursts(20, 0.2).outcome(Ending::kSucceeded),
               ElementsAre("starved-gpu@0"));
   EXPECT_THAT(MadeUpWatch().then(20, changed(kHostSleeps, {{kWakeups, 10}})).outcome(),
+              ElementsAre("starved-gpu@0"));
+  EXPECT_THAT(MadeUpWatch().in_bursts(60, 0.1).then(4, kAtWork).outcome(),
               ElementsAre("starved-gpu@0"));
   MadeUpWatch watch;
   watch.then(1000, kAtWork).in_bursts(200, 0.1).then(1000, kAtWork);
