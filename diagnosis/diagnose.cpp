@@ -8,7 +8,8 @@
 #include "core/model/finding.hpp"
 #include "diagnosis/input.hpp"
 #include "diagnosis/log_scanner.hpp"
-#include "diagnosis/trace_analysis.hpp"
+#include "diagnosis/traces/readers.hpp"
+#include "diagnosis/traces/trace_analysis.hpp"
 
 namespace gpuqual {
 namespace diagnosis {
@@ -26,7 +27,7 @@ struct Explanation {
 };
 
 Explanation explain_log(Input& input) {
-  LogScanner scanner({.join_wrapped_lines = true});
+  LogScanner scanner({.is_pasted = true});
   std::string unfinished;
   for (; !input.block().empty(); input.advance()) {
     const std::string_view block = input.block();
@@ -47,18 +48,28 @@ Explanation explain_log(Input& input) {
   if (input.is_cut()) {
     explanation.incomplete = "it is cut short: its gzip data ends too soon, and the rest is unread";
   } else if (explanation.findings.empty()) {
-    explanation.incomplete = scanner.why_unread();
+    explanation.incomplete = input.is_noisy() ? "it is mostly not text" : scanner.why_no_answer();
   }
   return explanation;
 }
 
-Explanation explain_trace(Input& input) {
-  TraceSummary trace = analyse(read_trace(input));
+Explanation explain_trace(const Trace& whole, const Input& input) {
+  TraceSummary trace = analyse(whole);
   input.require_uncut();
   Explanation explanation{trace.findings};
-  if (trace.kernels == 0) explanation.incomplete = "the trace has no GPU kernels to check";
+  if (trace.kernels == 0) {
+    explanation.incomplete =
+        "the trace has no GPU kernels with times to check; `rocprofv3 --kernel-trace` records them";
+  }
   explanation.trace = std::move(trace);
   return explanation;
+}
+
+Explanation explain(Input& input) {
+  if (input.is_database()) return explain_trace(read_database_trace(input), input);
+  if (is_profiler_csv(input.block())) return explain_trace(read_csv_trace(input), input);
+  if (is_json_document(input.block())) return explain_trace(read_json_trace(input), input);
+  return explain_log(input);
 }
 
 Json trace_json(const TraceSummary& trace) {
@@ -81,7 +92,8 @@ Json trace_json(const TraceSummary& trace) {
   return {{"kernels", trace.kernels},
           {"overlaps", trace.overlaps},
           {"worst_overlap_ns", trace.worst_overlap_ns},
-          {"gpus", gpus}};
+          {"gpus", gpus},
+          {"notes", trace.notes}};
 }
 
 std::string format_nanoseconds(int64_t ns) {
@@ -116,7 +128,7 @@ void write_findings(std::ostream& out, const std::vector<Finding>& findings) {
 
 void write_activity(std::ostream& out, const TraceSummary& trace) {
   for (const GpuActivity& gpu : trace.gpus) {
-    out << fmt::format("GPU with pid {}: {} in {}, idle {:.1f}% of that time\n", gpu.pid,
+    out << fmt::format("GPU {}: {} in {}, idle {:.1f}% of that time\n", gpu.pid,
                        counted(gpu.kernels, "kernel"), format_nanoseconds(gpu.span_ns),
                        100 * gpu.idle_share);
     for (const IdleGap& gap : gpu.longest_gaps) {
@@ -126,6 +138,7 @@ void write_activity(std::ostream& out, const TraceSummary& trace) {
     }
     out << '\n';
   }
+  for (const std::string& note : trace.notes) out << note << "\n\n";
 }
 
 std::string conclusion(const Explanation& explanation) {
@@ -135,6 +148,8 @@ std::string conclusion(const Explanation& explanation) {
   }
   if (incomplete) return "No answer: " + *incomplete;
   if (!trace) return "No findings: no line is of a known kind of AMD GPU trouble.";
+  if (trace->overlaps > 0)
+    return fmt::format("No findings among {}.", counted(trace->kernels, "kernel"));
   return fmt::format("No findings: no overlap among {}.", counted(trace->kernels, "kernel"));
 }
 
@@ -144,8 +159,7 @@ std::string conclusion(const Explanation& explanation) {
 int diagnose(const std::string& path_or_dash, bool json, std::ostream& out) {
   using namespace diagnosis;
   Input input(path_or_dash);
-  const Explanation explanation =
-      is_json_document(input.block()) ? explain_trace(input) : explain_log(input);
+  const Explanation explanation = explain(input);
   const auto& [findings, trace, incomplete] = explanation;
 
   if (json) {

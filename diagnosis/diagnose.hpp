@@ -7,7 +7,7 @@
 namespace gpuqual {
 
 // Reads a log or a profiler trace, plain or gzip, from a file or from standard input ("-").
-// Returns 1 if it finds something; else 0, or 3 if the input is cut short or has no entries. Throws
+// Returns 1 if it finds something; else 0, or 3 if the input gives no answer. Throws
 // std::runtime_error, with nothing written, for input that cannot be read or is neither.
 int diagnose(const std::string& path_or_dash, bool json, std::ostream& out);
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "core/base/text.hpp"
 
@@ -29,7 +30,6 @@ constexpr ForeignFormat kForeignFormats[] = {
     {0, "PK\3\4", "is a zip archive; unpack it first"},
     {257, "ustar", "is a tar archive; unpack it first"},
     {0, "LPKSHHRH", "is a binary journal; pipe it through `journalctl -k --file`"},
-    {0, "SQLite format 3", "is a database; export the trace as JSON"},
     {0, "\177ELF", "is a binary file (a program or a core dump), not a log or a trace"},
     {0, "%PDF-", "is a PDF file, not a log or a trace"},
 };
@@ -39,8 +39,7 @@ bool looks_binary(std::string_view head) {
   const size_t nuls = std::ranges::count(head, '\0');
   const size_t controls = std::ranges::count_if(
       head, [](char c) { return c > 0 && c < ' ' && c != '\x1b' && (c < '\a' || c > '\r'); });
-  const bool noisy = nuls == head.size() || controls * 25 > head.size() - nuls;
-  return noisy && head.find("amdgpu") == head.npos;
+  return nuls == head.size() || controls * 25 > head.size() - nuls;
 }
 
 }  // namespace
@@ -48,7 +47,8 @@ bool looks_binary(std::string_view head) {
 void Input::Closer::operator()(gzFile_s* file) const { gzclose(file); }
 
 Input::Input(const std::string& path_or_dash)
-    : name_(path_or_dash == "-" ? "standard input" : printable(path_or_dash)),
+    : path_(path_or_dash),
+      name_(path_or_dash == "-" ? "standard input" : printable(path_or_dash)),
       raw_(kBlockBytes, '\0') {
   const int fd = path_or_dash == "-" ? dup(STDIN_FILENO) : open(path_or_dash.c_str(), O_RDONLY);
   if (fd < 0) throw error(fmt::format("cannot be opened: {}", std::strerror(errno)));
@@ -63,12 +63,21 @@ Input::Input(const std::string& path_or_dash)
   for (const auto& [offset, magic, problem] : kForeignFormats) {
     if (head.substr(std::min(offset, head.size())).starts_with(magic)) throw error(problem);
   }
+  is_database_ = head.starts_with("SQLite format 3");
+  if (is_database_) {
+    if (path_ != "-" && gzdirect(file_.get()) != 0 && std::filesystem::is_regular_file(path_))
+      return;
+    throw error("is a database; save it as a plain file, and name that");
+  }
   block_ = decoder_.decode(head);
   if (head.size() < kBlockBytes && block_.find_first_not_of(" \t\r\n") == block_.npos) {
     require_uncut();
     throw error("is empty (reading the kernel log may need root)");
   }
-  if (looks_binary(block_)) throw error("is a binary file, not a log or a trace");
+  is_noisy_ = looks_binary(block_);
+  if (is_noisy_ && block_.find("amdgpu") == block_.npos) {
+    throw error("is a binary file, not a log or a trace");
+  }
 }
 
 void Input::advance() { block_ = decoder_.decode(read_raw()); }

@@ -63,20 +63,25 @@ const std::vector<int>& LineMatcher::rows_matching(std::string_view message) {
 }
 
 bool LineMatcher::match(const LogLine& line) {
-  clues_ = line.gpu ? bit(Clue::kDriver) | bit(Clue::kGpu) : 0;
+  clues_ = line.gpu ? Clues{Clue::kDriver, Clue::kGpu} : Clues();
   patterns_.clear();
   const auto clues = log_clues();
+  const auto patterns = log_patterns();
   for (const size_t row : rows_matching(line.message)) {
     if (row < clues.size()) {
-      clues_ |= bit(clues[row].clue);
+      clues_.add(clues[row].clue);
       continue;
     }
-    const LogPattern& pattern = log_patterns()[row - clues.size()];
+    const LogPattern& pattern = patterns[row - clues.size()];
+    if (pattern.is_for_pastes && !with_pasted_patterns_) continue;
     if (pattern.needs == Needs::kDriver && !has(Clue::kDriver)) continue;
     const auto same_kind = [&](const LogPattern* other) { return &other->kind == &pattern.kind; };
     if (std::ranges::none_of(patterns_, same_kind)) patterns_.push_back(&pattern);
   }
-  return clues_ != 0 || !patterns_.empty();
+  constexpr Clues kAboutDevices = {
+      Clue::kDriver,   Clue::kGpu,         Clue::kGpuBridge,         Clue::kBridgeBuses,
+      Clue::kIncident, Clue::kRecordOfGpu, Clue::kRecordOfGpuBridge, Clue::kRecordUncorrected};
+  return clues_.has_any(kAboutDevices) || !patterns_.empty();
 }
 
 std::pair<size_t, size_t> match_span(const LogPattern& pattern, std::string_view line) {

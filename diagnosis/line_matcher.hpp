@@ -14,10 +14,15 @@ namespace gpuqual::diagnosis {
 
 class LineMatcher {
  public:
-  // Replaces what was known of the line before. False if nothing matches.
+  explicit LineMatcher(bool with_pasted_patterns = true)
+      : with_pasted_patterns_(with_pasted_patterns) {}
+
+  // Replaces what was known of the line before. False if no pattern matches, and no clue that is
+  // about a device.
   bool match(const LogLine& line);
 
-  bool has(Clue clue) const { return (clues_ & bit(clue)) != 0; }
+  bool has(Clue clue) const { return clues_.has(clue); }
+  Clues clues() const { return clues_; }
 
   // At most one of each kind.
   const std::vector<const LogPattern*>& patterns() const { return patterns_; }
@@ -29,9 +34,9 @@ class LineMatcher {
   };
 
   const std::vector<int>& rows_matching(std::string_view message);
-  static uint32_t bit(Clue clue) { return 1U << static_cast<unsigned>(clue); }
 
-  uint32_t clues_ = 0;
+  bool with_pasted_patterns_;
+  Clues clues_;
   std::vector<const LogPattern*> patterns_;
   // A log grows large by repeating itself, so recent answers are kept, by the message's hash.
   std::vector<Matched> recent_ = std::vector<Matched>(1024);

@@ -1,6 +1,8 @@
 // Separates a log line's message from what the kernel, dmesg and syslog put before it.
 #include "diagnosis/log_line.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -65,6 +67,20 @@ LogLine split_line(std::string_view line) {
   parts.gpu = take_gpu(line);
   parts.message = line;
   return parts;
+}
+
+std::optional<PciAddress> find_host_drivers_gpu(std::string_view line) {
+  static const RE2 kAddress(R"(\[(\w{1,4}):(\w{1,2}):(\w{1,2}):([0-7])\])", RE2::Latin1);
+  uint32_t domain = 0;
+  uint16_t bus = 0;
+  uint16_t device = 0;
+  uint16_t function = 0;
+  if (!RE2::PartialMatch({line.data(), line.size()}, kAddress, RE2::Hex(&domain), RE2::Hex(&bus),
+                         RE2::Hex(&device), RE2::Hex(&function))) {
+    return std::nullopt;
+  }
+  return PciAddress{domain, static_cast<uint8_t>(bus), static_cast<uint8_t>(device),
+                    static_cast<uint8_t>(function)};
 }
 
 }  // namespace gpuqual::diagnosis

@@ -20,4 +20,7 @@ struct LogLine {
 // stays in the message, so that every form of log reads the same.
 LogLine split_line(std::string_view line);
 
+// The GPU in a line of an SR-IOV host's driver: "gim error libgv: [0:85:0:0][PF]...".
+std::optional<PciAddress> find_host_drivers_gpu(std::string_view line);
+
 }  // namespace gpuqual::diagnosis

@@ -2,6 +2,8 @@
 // ROCr and HIP. To teach the scanner another, add a row here and a line to its test's wordings.tsv.
 #include "diagnosis/log_patterns.hpp"
 
+#include <vector>
+
 namespace gpuqual::diagnosis {
 namespace {
 
@@ -28,11 +30,13 @@ constexpr LogPattern kLogPatterns[] = {
     {kGpuReset, kFromDriver, R"(GPU reset (succe|end with ret))"},
     {kGpuReset, kAnywhere, R"(VRAM is lost due to GPU reset)"},
     {kGpuReset, kAnywhere, R"(HW Exception by GPU .*GPU Hang)"},
+    {kGpuReset, kAnywhere, R"(Issuing Whole GPU reset)"},
 
     {kResetFailed, kAnywhere, R"(GPU reset\(\d+\) failed|GPU reset end with ret = -?[1-9])"},
     {kResetFailed, kAnywhere, R"(ASIC reset failed with err|GPU Recovery Failed: -?[1-9])"},
     {kResetFailed, kFromDriver, R"((GPU|GPU link|asic|mode ?[12]) reset failed)"},
     {kResetFailed, kFromDriver, R"(GPU reset retry is beyond|Failed to mode2 reset)"},
+    {kResetFailed, kAnywhere, R"(Whole GPU reset failed|Unable to perform Whole GPU reset)"},
 
     {kQueuePreemption, kAnywhere, R"(qcm fence wait loop timeout)"},
     {kQueuePreemption, kAnywhere, R"(unsuccessful queues preemption)"},
@@ -43,6 +47,22 @@ constexpr LogPattern kLogPatterns[] = {
     {kQueuePreemption, kAnywhere, R"(failed to respon(d to|se) msg=(REMOVE_QUEUE|SUSPEND|3\b))"},
     {kQueuePreemption, kFromDriver, R"(Failed to (evict|remove) (process |hardware )?queue)"},
     {kQueuePreemption, kFromDriver, R"(failed to suspend (all gangs|gangs from MES))"},
+
+    // Any message but those that take queues off the hardware, which are above.
+    {kSchedulerHang, kAnywhere,
+     R"(\bMES(\([\d, ]+\))? failed to respon(d to|se) msg=([^RS3\W]|RES|SET|3\d))"},
+    {kSchedulerHang, kAnywhere, R"(\bMES(\([\d, ]+\))? ring buffer is full)"},
+    {kSchedulerHang, kAnywhere, R"(failed to add hardware queue to MES)"},
+
+    {kSriovMailbox, kAnywhere, R"(trn=\w+ ACK should not assert)"},
+    {kSriovMailbox, kAnywhere, R"(Doesn.t get (TRN_MSG_ACK|ack|msg: ?\d+) from pf)"},
+    {kSriovMailbox, kAnywhere, R"(Doesn.t get READY_TO_ACCESS_GPU from pf)"},
+    {kSriovMailbox, kAnywhere, R"(xgpu_(ai|nv)_mailbox_trans_msg: \d+ callbacks suppressed)"},
+
+    // The status word of an ACA record. Bit 63 makes it valid, 61 uncorrected and 44 deferred.
+    {kRasCorrectable, kAnywhere, R"(\baca( entry)?\[[\d/]+\]\.STATUS=0x[89cd]\w{3}[02468ace])"},
+    {kRasUncorrectable, kAnywhere,
+     R"(\baca( entry)?\[[\d/]+\]\.STATUS=0x([abef]|[89cd]\w{3}[13579bdf]))"},
 
     // The driver also prints counts of zero.
     {kRasCorrectable, kAnywhere, R"(\b[1-9]\d* (new )?correctable hardware errors detected)"},
@@ -58,6 +78,8 @@ constexpr LogPattern kLogPatterns[] = {
     {kRasUncorrectable, kAnywhere, R"(Uncorrectable error detected in UMC inst)"},
     {kRasUncorrectable, kAnywhere, R"(RAS poison consumption( is issued|,))"},
     {kRasUncorrectable, kAnywhere, R"(poison is consumed by (client|source))"},
+    {kRasUncorrectable, kFromDriver, R"(Poison is created|RAS poison creation)"},
+    {kRasUncorrectable, kAnywhere, R"(GPU detected ECC Fatal Error)"},
     {kRasUncorrectable, kAnywhere, R"(HW Exception by GPU .*reason ?: ?ECC)"},
     {kRasUncorrectable, kAnywhere, R"(Reason: [DS]RAM ECC failure)"},
 
@@ -86,6 +108,7 @@ constexpr LogPattern kLogPatterns[] = {
     {kResumeFailed, kAnywhere, R"(resume of IP block \S* ?failed)"},
     {kResumeFailed, kAnywhere, R"(amdgpu_(device_ip_)?resume(_phase\d)? failed)"},
     {kResumeFailed, kFromDriver, R"(PSP resume failed)"},
+    {kResumeFailed, kAnywhere, R"(Failed to exit BACO state)"},
 
     // A root port reports for the device that it names last.
     {kPcieAer, kOnGpu, R"(Uncorrect\w+ \S+ error received: id=)", Severity::kFail, "id="},
@@ -99,6 +122,7 @@ constexpr LogPattern kLogPatterns[] = {
     {kPcieAer, kOnGpu, R"(PCIe Bus Error: severity=|\] error status/mask=)"},
     {kPcieAer, kOnGpu, R"(aer_uncor_severity: 0x|DPC: containment event)", Severity::kFail},
     {kPcieAer, kOnGpu, R"(can.t recover \(no error_detected callback)", Severity::kFail},
+    {kPcieAer, kOnGpu, R"(device has no (AER-aware )?driver)", Severity::kFail},
     {kPcieAer, kOnGpu, R"(aer_status: 0x|aer_layer=)"},
     {kPcieAer, kOnGpu, R"(\[Hardware Error\]: +device_id: [0-9a-f]+:)"},
     {kPcieAer, kAnywhere, R"(PCI error: (detected|slot reset) callback)", Severity::kFail},
@@ -156,6 +180,13 @@ constexpr LogPattern kLogPatterns[] = {
     {kIllegalInstruction, kAnywhere, R"(execute an illegal shader instruction)"},
     {kIllegalInstruction, kAnywhere, R"(sq_intr: error, (detail \w+, type|se .* err_type) 1\b)"},
 
+    // The other causes of an aborted queue have kinds of their own.
+    {kKernelAbort, kAnywhere,
+     R"((aborting with error ?:|async error:) ?HSA_STATUS_ERROR_(EXCEPTION|INVALID_|INCOMPATIBLE_))"},
+    {kKernelAbort, kAnywhere, R"(HSAIL operation resulted in a hardware exception)"},
+
+    {kHostMemoryLimit, kAnywhere, R"(exceeds resident system memory limit)"},
+
     // With a gigabyte free, some other resource ran out. The 14 digits are a count below zero.
     {kOutOfMemory, kAnywhere, R"(Available Free mem ?: (\d{1,3}|17592186\d{6}) MB)"},
     {kOutOfMemory, kAnywhere, R"(HIP out of memory|\b(HIP|ROCm) error: out of memory)"},
@@ -168,50 +199,18 @@ constexpr LogPattern kLogPatterns[] = {
     {kPcieAtomics, kAnywhere, R"(PCI rejects atomics|Pcie atomics not enabled)"},
 };
 
-constexpr LogClue kLogClues[] = {
-    {Clue::kDriver, R"(amdgpu|amdkfd|\bkfd|\[ ?powerplay)"},
-
-    {Clue::kGpu, R"(amdgpu [0-9a-f]+:[0-9a-f]{2}:|amdgpu: probe of |Initialized amdgpu \d)"},
-    {Clue::kGpu, R"(\[1002:[0-9a-f]{4}\] type 00 class 0x(03|12))"},
-    {Clue::kGpu, R"(device \[1002:[67][0-9a-f]{3}\] error status)"},
-    {Clue::kGpuBridge, R"(device \[1002:(14[7-9a-f][0-9a-f]|150[01])\] error status)"},
-    {Clue::kBridgeBuses, R"(PCI bridge to \[bus )"},
-    {Clue::kRecordOfGpu, R"(vendor_id: 0x1002, device_id: 0x[67])"},
-    {Clue::kRecordOfGpuBridge, R"(vendor_id: 0x1002, device_id: 0x(14[7-9a-f]|150[01]))"},
-    {Clue::kRecordUncorrected, R"(\[Hardware Error\]: +Error \d+, type: (fatal|recoverable))"},
-
-    {Clue::kIncident, R"(GPU reset begin|GPU reset\(|page fault \(src_id)"},
-    {Clue::kIncident, R"(Fatal error during GPU init|ip_(init|resume) failed)"},
-
-    // dmesg signs its errors, in any language.
-    {Clue::kUnread, R"((^|: )dmesg: |-- No entries --|No journal files were (found|opened))"},
-    {Clue::kUnread, R"(not seeing messages from other users|Failed to open (the )?journal)"},
-    {Clue::kUnread, R"(no persistent journal was found|specified boot .* is not available)"},
-    {Clue::kUnread, R"(No journal boot entry found|(dmesg|journalctl): (command )?not found)"},
-    {Clue::kUnread, R"(^(sudo|ssh): |is not in the sudoers file)"},
-    {Clue::kUnread, R"((/var/log/\S+|/(dev|proc)/kmsg\S*)( for reading)?: )"
-                    R"((Permission denied|No such file|Operation not permitted))"},
-    {Clue::kNoEntry, R"(^-- (Logs begin|Journal begins|Boot \w+|Reboot)\b.* ?--$)"},
-
-    // Details that follow a line of a known kind.
-    {Clue::kHarmless, R"(in page starting at address|at page 0x|cookie node_id|Faulty UTCL2)"},
-    {Clue::kHarmless, R"(PROTECTION_FAULT_|(MORE|PERMISSION)_FAULTS:|(WALKER|MAPPING)_ERROR:)"},
-    {Clue::kHarmless, R"( RW: 0x| pid \d+ thread |Error of this Agent|TLP Header:|:  +\[ ?\d+\] )"},
-    // Settings that the driver turns down, as it does when a run probes what a GPU accepts.
-    {Clue::kHarmless, R"(New power limit|Clock level specified|Failed to set performance level)"},
-    {Clue::kHarmless, R"((Invalid|Unsupported) (performance level|power profile|clock|[sm]clk))"},
-    {Clue::kHarmless, R"((is|are) (not|only) supported (on|by|with)|was not implemented)"},
-    // Notices that healthy nodes log as errors.
-    {Clue::kHarmless, R"((Reduce|Recover) soft CTF limit|Overdrive is enabled|Secure ?display)"},
-    {Clue::kHarmless, R"(ucode is not available|driver if version not matched|is resum(ing|ed))"},
-    // A process's own affair: it unmapped memory, or the runtime falls back from pinning it.
-    {Clue::kHarmless, R"(Freeing queue vital buffer|unmapped memory before destroying userptr)"},
-    {Clue::kHarmless, R"(init_user_pages: Failed to get user pages)"},
-};
-
 }  // namespace
 
-std::span<const LogPattern> log_patterns() { return kLogPatterns; }
-std::span<const LogClue> log_clues() { return kLogClues; }
+std::span<const LogPattern> log_patterns() {
+  static const std::vector<LogPattern> kAll = [] {
+    std::vector<LogPattern> all(std::begin(kLogPatterns), std::end(kLogPatterns));
+    for (LogPattern pattern : pasted_patterns()) {
+      pattern.is_for_pastes = true;
+      all.push_back(pattern);
+    }
+    return all;
+  }();
+  return kAll;
+}
 
 }  // namespace gpuqual::diagnosis

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/model/finding.hpp"
+#include "diagnosis/log_clues.hpp"
 
 namespace gpuqual::diagnosis {
 
@@ -24,31 +25,22 @@ struct LogPattern {
   std::optional<Severity> severity;  // where it differs from the kind's
   std::string_view address_after;    // where the device meant is not the line's first address
   bool is_passing_state = false;     // it ends by itself, as throttling does
+  std::optional<Clue> only_with;     // some line of the input must show this
+  std::optional<Clue> unless;        // ... and none this
+  bool is_symptom = false;           // it counts only if nothing in the input explains it
+  std::string_view advice;           // where the kind's does not fit
+  bool is_for_pastes = false;        // set for all of pasted_patterns()
+
+  // Whether it takes the whole input to tell if a line with this wording counts.
+  bool is_conditional() const {
+    return needs == Needs::kFailedInit || only_with || unless || is_symptom;
+  }
 };
 
 // Of the patterns of one kind that match a line, the first counts.
 std::span<const LogPattern> log_patterns();
 
-// What a line can tell that is no finding itself.
-enum class Clue {
-  kDriver,             // it is amdgpu's or KFD's
-  kGpu,                // its address is an AMD GPU
-  kGpuBridge,          // its address is a bridge on an AMD GPU's own board
-  kBridgeBuses,        // it gives the buses behind a bridge
-  kRecordOfGpu,        // the firmware's error record in progress is about an AMD GPU
-  kRecordOfGpuBridge,  // ... or about a bridge on its board
-  kRecordUncorrected,  // ... and its error was not corrected
-  kIncident,           // nearby lines without an address are probably about the same GPU
-  kHarmless,           // it is no driver-error, whatever its priority
-  kUnread,             // a tool says that it has no log to show
-  kNoEntry,            // a tool's heading or footer
-};
-
-struct LogClue {
-  Clue clue;
-  std::string_view regex;
-};
-
-std::span<const LogClue> log_clues();
+// The part of them that only `diagnose` uses.
+std::span<const LogPattern> pasted_patterns();
 
 }  // namespace gpuqual::diagnosis

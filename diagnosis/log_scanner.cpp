@@ -7,6 +7,8 @@
 
 #include "core/base/console_marks.hpp"
 #include "core/base/text.hpp"
+#include "diagnosis/call_traces.hpp"
+#include "diagnosis/doubts.hpp"
 #include "diagnosis/line_matcher.hpp"
 #include "diagnosis/sightings.hpp"
 #include "diagnosis/wrapped_lines.hpp"
@@ -37,13 +39,31 @@ std::optional<PciAddress> device_meant(const LogPattern& pattern, std::string_vi
                            first_address ? first_address->domain : 0);
 }
 
+void fit_advice_to_log(std::vector<Finding>& findings, Clues seen) {
+  const bool lacks_xnack =
+      std::ranges::count(findings, kind::kXnackRefused.name, &Finding::kind) > 0;
+  for (Finding& finding : findings) {
+    if (finding.kind == kind::kPageFault && lacks_xnack) {
+      finding.advice =
+          "Run the program with HSA_XNACK=1 first: without XNACK, its use of ordinary "
+          "host memory faults.";
+    }
+    const bool stays_off = finding.kind == kind::kResumeFailed || finding.kind == kind::kDeviceLost;
+    if (stays_off && seen.has(Clue::kRuntimePm)) {
+      finding.advice +=
+          " If it follows idle time, booting with `amdgpu.runpm=0` is a reported "
+          "workaround, not a proven cure.";
+    }
+  }
+}
+
 }  // namespace
 
 class LineScanner {
  public:
   explicit LineScanner(const LogScannerOptions& options)
-      : report_unknown_errors_(options.report_unknown_errors) {
-    if (options.join_wrapped_lines) wrapped_.emplace();
+      : report_unknown_errors_(options.report_unknown_errors), matcher_(options.is_pasted) {
+    if (options.is_pasted) wrapped_.emplace();
     for (const std::string& gpu : options.gpus) {
       const auto address = find_pci_address(gpu);
       if (!address) throw std::invalid_argument("'" + gpu + "' is not a PCI address");
@@ -65,13 +85,16 @@ class LineScanner {
     });
   }
 
-  std::vector<Finding> findings() const { return sightings_.findings(topology_); }
+  std::vector<Finding> findings() const {
+    Sightings sightings = sightings_;
+    if (const auto unfinished = call_traces_.unfinished()) sightings.add(*unfinished, topology_);
+    std::vector<Finding> findings = sightings.findings(topology_, seen_);
+    if (wrapped_) fit_advice_to_log(findings, seen_);
+    return findings;
+  }
 
-  std::optional<std::string> why_unread() const {
-    if (has_kernel_entry_) return std::nullopt;
-    if (unread_notice_) return "it has no kernel log, and says: " + *unread_notice_;
-    return line_number_ > headings_ ? std::nullopt
-                                    : std::optional<std::string>("it has no entries");
+  std::optional<std::string> why_no_answer() const {
+    return doubts_.why_no_answer(call_traces_.header_without_frames());
   }
 
  private:
@@ -80,25 +103,24 @@ class LineScanner {
     if (parts.text.empty()) return;
     ++line_number_;
     const bool matches = matcher_.match(parts);
-    note_what_was_read(parts);
+    seen_.add(matcher_.clues());
+    if (wrapped_) doubts_.add(parts, matcher_);
+    if (const auto ended = call_traces_.add(parts.text, line_number_, matcher_.clues())) {
+      sightings_.add(*ended, topology_);
+    }
     if (matches) scan_matched(parts);
     if (!wrapped_ || !wrapped_->add(whole_line, parts, line_number_)) return;
     for (const WrappedLines::Joined& joined : wrapped_->joined()) scan_joined(joined);
   }
 
-  void note_what_was_read(const LogLine& parts) {
-    constexpr size_t kLongestNotice = 200;
-    if (matcher_.has(Clue::kUnread)) {
-      if (!unread_notice_) unread_notice_ = printable(clipped(parts.text, kLongestNotice));
-    } else if (matcher_.has(Clue::kNoEntry)) {
-      ++headings_;
-    } else if (parts.is_stamped || matcher_.has(Clue::kGpu)) {
-      has_kernel_entry_ = true;
-    }
+  std::optional<PciAddress> address_in(const LogLine& parts) const {
+    if (parts.gpu) return parts.gpu;
+    if (matcher_.has(Clue::kHostDriver)) return find_host_drivers_gpu(parts.message);
+    return find_pci_address(parts.message);
   }
 
   void scan_matched(const LogLine& parts) {
-    const auto address = parts.gpu ? parts.gpu : find_pci_address(parts.message);
+    const auto address = address_in(parts);
     learn(parts.text, address);
     const auto gpu = if_gpu(address);
     if (gpu && matcher_.has(Clue::kIncident)) sightings_.add_incident(*gpu, line_number_);
@@ -112,8 +134,9 @@ class LineScanner {
   // Adds only the kinds that none of the pieces gave alone.
   void scan_joined(const WrappedLines::Joined& joined) {
     const LogLine parts = split_line(joined.text);
-    if (!matcher_.match(parts) || matcher_.patterns().empty()) return;
-    const auto address = parts.gpu ? parts.gpu : find_pci_address(parts.message);
+    matcher_.match(parts);
+    if (matcher_.patterns().empty()) return;
+    const auto address = address_in(parts);
     for (const LogPattern* pattern : matcher_.patterns()) {
       if (last_sightings_[&pattern->kind] >= wrapped_->first_line_number()) continue;
       if (!wrapped_->is_stamped()) {
@@ -151,7 +174,7 @@ class LineScanner {
 
   void learn(std::string_view line, std::optional<PciAddress> address) {
     if (address) {
-      if (matcher_.has(Clue::kGpu)) topology_.add_gpu(*address);
+      if (matcher_.clues().has_any({Clue::kGpu, Clue::kHostDriver})) topology_.add_gpu(*address);
       if (matcher_.has(Clue::kGpuBridge)) topology_.add_gpu_bridge(*address);
       if (matcher_.has(Clue::kBridgeBuses)) topology_.add_bridge(*address, line);
     }
@@ -189,9 +212,9 @@ class LineScanner {
   uint64_t uncorrected_until_ = 0;
   std::optional<WrappedLines> wrapped_;
   std::map<const FindingKind*, uint64_t> last_sightings_;  // their line numbers
-  std::optional<std::string> unread_notice_;
-  uint64_t headings_ = 0;
-  bool has_kernel_entry_ = false;
+  CallTraces call_traces_;
+  Doubts doubts_;
+  Clues seen_;  // in any line
 };
 
 }  // namespace diagnosis
@@ -208,6 +231,6 @@ void LogScanner::feed(std::string_view lines) {
 
 std::vector<Finding> LogScanner::findings() const { return scanner_->findings(); }
 
-std::optional<std::string> LogScanner::why_unread() const { return scanner_->why_unread(); }
+std::optional<std::string> LogScanner::why_no_answer() const { return scanner_->why_no_answer(); }
 
 }  // namespace gpuqual

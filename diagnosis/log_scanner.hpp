@@ -20,8 +20,9 @@ struct LogScannerOptions {
   // For /dev/kmsg records: an amdgpu or KFD line of priority err or worse that is neither of a
   // known kind nor known to be harmless gives a driver-error.
   bool report_unknown_errors = false;
-  // For text that people have copied: a message may go on in the next line.
-  bool join_wrapped_lines = false;
+  // For text that people have copied: a message may go on in the next line, and what programs and
+  // other tools say of their own failures counts too.
+  bool is_pasted = false;
   // For what was logged under someone else's load: a state that ends by itself is a warning.
   bool passing_states_only_warn = false;
 };
@@ -42,9 +43,8 @@ class LogScanner {
   // such line and their count. A later line can still name the GPU of an earlier finding.
   std::vector<Finding> findings() const;
 
-  // Why the lines so far say nothing of a GPU, if there is no entry among them, or only a tool's
-  // word that it could not read the log.
-  std::optional<std::string> why_unread() const;
+  // For pasted text: why the lack of a finding in the lines so far is no all-clear.
+  std::optional<std::string> why_no_answer() const;
 
  private:
   std::unique_ptr<diagnosis::LineScanner> scanner_;

@@ -34,6 +34,7 @@ void Sightings::Tally::count(const Sighting& sighting) {
   if (lines == 0 || sighting.severity > severity) {
     severity = sighting.severity;
     evidence = quote_evidence(sighting);
+    advice = sighting.pattern.advice;
   }
   inferred = !sighting.device;
   ++lines;
@@ -47,6 +48,7 @@ void Sightings::Tally::merge(const Tally& other) {
   if (other.severity > severity || (other.severity == severity && other.first_line < first_line)) {
     severity = other.severity;
     evidence = other.evidence;
+    advice = other.advice;
   }
   lines += other.lines;
   first_line = std::min(first_line, other.first_line);
@@ -55,7 +57,7 @@ void Sightings::Tally::merge(const Tally& other) {
 
 void Sightings::add(const Sighting& sighting, const PciTopology& topology) {
   Key key{sighting.pattern.kind.name, sighting.device,
-          sighting.pattern.needs == Needs::kFailedInit};
+          sighting.pattern.is_conditional() ? &sighting.pattern : nullptr};
   if (sighting.device) {
     // Any device may yet turn out to be a GPU, but memory must not grow with the log.
     const bool room = tallies_.size() < 4 * PciTopology::kMaxDevices;
@@ -85,21 +87,55 @@ void Sightings::assign_waiting(uint64_t before_line, std::optional<PciAddress> g
   waiting_.erase(waiting_.begin(), waiting);
 }
 
-// Without other devices' trouble, and with each bridge's under the GPU behind it.
-std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& topology) const {
-  Sightings all = *this;
-  all.assign_waiting(kEveryLine, std::nullopt);
+// Other devices' trouble, and lines whose condition the input does not meet.
+void Sightings::drop_unfounded(const PciTopology& topology, Clues seen) {
   const auto init_failed = [&](std::optional<PciAddress> gpu) {
-    return std::ranges::any_of(all.tallies_, [&](const auto& entry) {
+    return std::ranges::any_of(tallies_, [&](const auto& entry) {
       const Key& key = entry.first;
       return key.kind == kind::kInitFailed && (!gpu || !key.device || key.device == gpu);
     });
   };
+  // ROCm's programs speak of CUDA and NVIDIA too, and NVIDIA's seldom of ROCm.
+  const bool is_rocm = seen.has_any({Clue::kRocm, Clue::kDriver});
+  if (is_rocm) seen.add(Clue::kRocm);
+  const auto shows = [&](Clue clue) {
+    return seen.has(clue) && !(clue == Clue::kNvidia && is_rocm);
+  };
+  std::erase_if(tallies_, [&](const auto& entry) {
+    const auto& [kind, device, pattern] = entry.first;
+    if (device && !topology.leads_to_gpu(*device)) return true;
+    if (pattern == nullptr) return false;
+    return (pattern->needs == Needs::kFailedInit && !init_failed(device)) ||
+           (pattern->only_with && !shows(*pattern->only_with)) ||
+           (pattern->unless && shows(*pattern->unless));
+  });
+}
+
+// A program that meets trouble goes on to print several errors, each vaguer than the one before.
+void Sightings::drop_explained() {
+  const auto vagueness = [](const Key& key) {
+    if (key.conditional == nullptr || !key.conditional->is_symptom) return 0;
+    return key.kind == kind::kRuntimeError ? 2 : 1;
+  };
+  int clearest = 2;
+  for (const auto& [key, tally] : tallies_) {
+    const bool explains = tally.severity == Severity::kFail || key.kind == kind::kKernelCache ||
+                          key.kind == kind::kDriverMismatch || key.kind == kind::kXnackRefused;
+    if (explains) clearest = std::min(clearest, vagueness(key));
+  }
+  std::erase_if(tallies_, [&](const auto& entry) { return vagueness(entry.first) > clearest; });
+}
+
+// With each bridge's trouble under the GPU behind it.
+std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& topology,
+                                                             Clues seen) const {
+  Sightings all = *this;
+  all.assign_waiting(kEveryLine, std::nullopt);
+  all.drop_unfounded(topology, seen);
+  all.drop_explained();
 
   std::map<Key, Tally> merged;
   for (auto& [key, tally] : all.tallies_) {
-    if (key.device && !topology.leads_to_gpu(*key.device)) continue;
-    if (key.if_init_fails && !init_failed(key.device)) continue;
     std::optional<PciAddress> gpu = key.device ? topology.gpu_at(*key.device) : std::nullopt;
     tally.inferred = tally.inferred || gpu != key.device;
     if (!gpu) gpu = topology.only_gpu();
@@ -113,8 +149,8 @@ std::map<Sightings::Key, Sightings::Tally> Sightings::by_gpu(const PciTopology& 
   return merged;
 }
 
-std::vector<Finding> Sightings::findings(const PciTopology& topology) const {
-  const auto merged = by_gpu(topology);
+std::vector<Finding> Sightings::findings(const PciTopology& topology, Clues seen) const {
+  const auto merged = by_gpu(topology, seen);
   std::vector<std::pair<Key, Tally>> ordered(merged.begin(), merged.end());
   std::ranges::stable_sort(ordered, [](const auto& a, const auto& b) {
     return a.second.first_line < b.second.first_line;
@@ -124,6 +160,7 @@ std::vector<Finding> Sightings::findings(const PciTopology& topology) const {
   for (const auto& [key, tally] : ordered) {
     Finding finding =
         make_finding(*find_kind(key.kind), std::nullopt, printable(tally.evidence), tally.severity);
+    if (!tally.advice.empty()) finding.advice = tally.advice;
     if (key.device) finding.pci = to_string(*key.device);
     if (tally.lines > 1) finding.message += fmt::format(" ({} such lines)", tally.lines);
     if (key.device && tally.inferred) finding.message += " (GPU inferred)";

@@ -31,13 +31,14 @@ class Sightings {
   // A line that names its GPU, and speaks for the lines around it that name none.
   void add_incident(PciAddress gpu, uint64_t line_number);
 
-  std::vector<Finding> findings(const PciTopology& topology) const;
+  // `seen` has the clues of all lines.
+  std::vector<Finding> findings(const PciTopology& topology, Clues seen) const;
 
  private:
   struct Key {
     std::string_view kind;
     std::optional<PciAddress> device;
-    bool if_init_fails = false;
+    const LogPattern* conditional = nullptr;  // such lines are counted apart until the end
     auto operator<=>(const Key&) const = default;
   };
 
@@ -45,8 +46,9 @@ class Sightings {
     uint64_t lines = 0;
     uint64_t first_line = 0;
     Severity severity = Severity::kInfo;
-    std::string evidence;   // the first line of the worst severity
-    bool inferred = false;  // none of the lines names the GPU
+    std::string evidence;     // the first line of the worst severity
+    std::string_view advice;  // of that line's pattern
+    bool inferred = false;    // none of the lines names the GPU
     void count(const Sighting& sighting);
     void merge(const Tally& other);
   };
@@ -58,7 +60,9 @@ class Sightings {
   };
 
   void assign_waiting(uint64_t before_line, std::optional<PciAddress> gpu);
-  std::map<Key, Tally> by_gpu(const PciTopology& topology) const;
+  void drop_unfounded(const PciTopology& topology, Clues seen);
+  void drop_explained();
+  std::map<Key, Tally> by_gpu(const PciTopology& topology, Clues seen) const;
 
   std::map<Key, Tally> tallies_;
   std::vector<Waiting> waiting_;

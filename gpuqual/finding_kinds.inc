@@ -169,7 +169,7 @@ GPUQUAL_KIND(kXnackLeftOut, "xnack-left-out", kInfo, kSetup,
   "These GPUs cannot run with XNACK on, so your tests ran with XNACK off only.",
   "Nothing is wrong. To cover that mode, run the tests on a node that has it.")
 GPUQUAL_KIND(kXnackRefused, "xnack-refused", kWarn, kExplainsBlock,
-  "The runtime did not grant the XNACK mode; its checks are blocked.",
+  "The XNACK mode that is needed was not granted. A run's checks in that mode are blocked.",
   "Check `amdgpu.noretry`, that the kernel has HMM and SVM support, and that every GPU of the "
   "node supports XNACK. To test one mode only, pass `--xnack on` or `--xnack off`.")
 GPUQUAL_KIND(kNodeRebooted, "node-rebooted", kFail, kHealth,

@@ -26,7 +26,7 @@ std::vector<Finding> scan(std::string_view lines, const LogScannerOptions& optio
 TEST(Wordings, EachGivesItsKinds) {
   for (const auto& row : read_table(kTestData + "wordings.tsv")) {
     std::vector<std::string> kinds;
-    for (const Finding& finding : scan(row.at(1), kTwoGpus)) {
+    for (const Finding& finding : scan(row.at(1), {.gpus = kTwoGpus.gpus, .is_pasted = true})) {
       kinds.push_back(finding.kind);
       EXPECT_NE(finding.pci, "0000:83:00.0") << row[1];
     }

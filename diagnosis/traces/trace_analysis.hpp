@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/model/finding.hpp"
-#include "diagnosis/trace_reader.hpp"
+#include "diagnosis/traces/trace.hpp"
 
 namespace gpuqual::diagnosis {
 
@@ -33,6 +33,7 @@ struct TraceSummary {
   int64_t worst_overlap_ns = 0;
   std::vector<GpuActivity> gpus;
   std::vector<Finding> findings;
+  std::vector<std::string> notes;  // worth knowing, but no fault
 };
 
 TraceSummary analyse(const Trace& trace);

@@ -1,5 +1,5 @@
 // Reads JSON as it streams by.
-#include "diagnosis/json_reader.hpp"
+#include "diagnosis/traces/json_reader.hpp"
 
 #include <fmt/core.h>
 

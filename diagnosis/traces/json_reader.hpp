@@ -7,13 +7,14 @@
 #include <string_view>
 
 #include "diagnosis/input.hpp"
+#include "diagnosis/traces/trace.hpp"
 
 namespace gpuqual::diagnosis {
 
 class JsonReader {
  public:
   static constexpr int kMaxDepth = 1000;
-  static constexpr size_t kKeptBytes = 160;  // of each string; kernel names run to kilobytes
+  static constexpr size_t kKeptBytes = kKeptNameBytes;  // of each string
 
   explicit JsonReader(Input& input) : input_(input), rest_(input.block()) {}
 

@@ -1,6 +1,4 @@
 // Reads the GPU's work out of a PyTorch (Kineto) or other Chrome-format trace.
-#include "diagnosis/trace_reader.hpp"
-
 #include <fmt/core.h>
 #include <re2/re2.h>
 #include <strings.h>
@@ -8,20 +6,12 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
-#include <unordered_map>
 
 #include "core/base/text.hpp"
-#include "diagnosis/json_reader.hpp"
+#include "diagnosis/traces/readers.hpp"
 
 namespace gpuqual::diagnosis {
 namespace {
-
-using WideTime = __int128_t;  // 16 digits of microseconds overflow 64 bits of nanoseconds
-
-constexpr size_t kMaxTracks = 1 << 14;
-constexpr size_t kMaxNames = 1 << 16;
-constexpr WideTime kMaxDuration = (WideTime{1} << 47) - 1;  // 39 hours
-constexpr WideTime kMaxStart = WideTime{1} << 61;           // 73 years
 
 // Decimal microseconds, exactly; digits past the nanosecond are rounded.
 std::optional<WideTime> parse_nanoseconds(std::string_view text) {
@@ -62,37 +52,81 @@ class TraceReader {
  public:
   explicit TraceReader(Input& input) : input_(input), json_(input) {}
 
-  Trace read() {
+  Trace read() try {
     const char first = json_.peek();
     if (first != '{' && first != '[') throw json_.error("there is other text before its JSON");
-    bool has_events = false;
     if (first == '[') {
       read_events();
-      has_events = has_phases_;
+      has_events_ = has_phases_;
     } else {
-      json_.read_object([&](std::string_view key) {
-        if (key != "traceEvents") return json_.skip_value();
-        read_events();
-        has_events = true;
-      });
+      json_.read_object([&](std::string_view key) { read_part(key); });
     }
     json_.expect_end();
-    if (!has_events) throw input_.error("is JSON, but not a trace: it has no traceEvents");
-
-    for (auto& [id, spans] : trace_.tracks) {
-      std::ranges::sort(spans, [](const GpuSpan& a, const GpuSpan& b) {
-        return a.start != b.start ? a.start < b.start : a.duration < b.duration;
-      });
-    }
-    return std::move(trace_);
+    if (!has_events_) throw input_.error("is JSON, but not a trace: it has no traceEvents");
+    Trace trace = trace_.finish();
+    trace.is_of_other_vendor = names_other_vendor_ && !names_rocm_;
+    return trace;
+  } catch (const BadTrace& problem) {
+    throw json_.error(problem.what());
   }
 
  private:
+  void read_part(std::string_view key) {
+    if (key == "traceEvents" || key == "rocprofiler-sdk-tool") {
+      has_events_ = true;
+      return key == "traceEvents" ? read_events() : read_rocprofv3_processes(json_, trace_);
+    }
+    if (key == "deviceProperties" && json_.peek() == '[') {
+      return json_.read_array([&] { read_device(); });
+    }
+    names_rocm_ = names_rocm_ || key.starts_with("hip_") || key.starts_with("roc");
+    names_other_vendor_ = names_other_vendor_ || key == "cupti_version";
+    json_.skip_value();
+  }
+
+  void read_device() {
+    static const RE2 kOtherVendor("NVIDIA|Tesla|GeForce|Quadro|Intel|^[AHV]100", RE2::Latin1);
+    name_.clear();
+    read_fields({{"name", &name_}});
+    names_other_vendor_ = names_other_vendor_ || RE2::PartialMatch(name_, kOtherVendor);
+  }
+
+  void read_fields(std::initializer_list<std::pair<std::string_view, std::string*>> fields) {
+    if (json_.peek() != '{') return json_.skip_value();
+    json_.read_object([&](std::string_view key) {
+      const char first = json_.peek();
+      for (const auto& [name, value] : fields) {
+        if (key == name && first != '{' && first != '[') return json_.read_scalar(*value);
+      }
+      json_.skip_value();
+    });
+  }
+
+  // rocprof v1 gives no category, and rounds "ts" and "dur" to microseconds.
+  void read_rocprof_v1_arguments() {
+    v1_ = {};
+    read_fields({{"BeginNs", &v1_.begin},
+                 {"EndNs", &v1_.end},
+                 {"dev-id", &v1_.gpu},
+                 {"gpu-id", &v1_.gpu},
+                 {"queue-id", &v1_.queue},
+                 {"stream-id", &v1_.stream},
+                 {"pid", &v1_.process}});
+  }
+
+  void keep_rocprof_v1_event() {
+    const WideTime start = whole_nanoseconds("BeginNs", v1_.begin);
+    trace_.add(
+        {v1_.gpu, queue_label(v1_.process, v1_.queue, v1_.stream), is_rocprof_v1_kernel(name_)},
+        start, whole_nanoseconds("EndNs", v1_.end) - start, name_);
+  }
+
   void read_events() {
     json_.read_array([&] {
       read_event();
       has_phases_ = has_phases_ || !phase_.empty();
       if (phase_ != "X") return;
+      if (category_.empty() && !v1_.gpu.empty()) return keep_rocprof_v1_event();
       track_.kernels = is_any_of(category_, {"kernel"});
       if (track_.kernels ||
           is_any_of(category_, {"gpu_memcpy", "gpu_memset", "memcpy", "memset"})) {
@@ -106,7 +140,9 @@ class TraceReader {
         {"ph", &phase_},      {"cat", &category_}, {"name", &name_},   {"pid", &track_.pid},
         {"tid", &track_.tid}, {"ts", &start_},     {"dur", &duration_}};
     for (const auto& field : fields) field.second->clear();
+    v1_.gpu.clear();
     json_.read_object([&](std::string_view key) {
+      if (category_.empty() && key == "args") return read_rocprof_v1_arguments();
       const char first = json_.peek();
       for (const auto& [name, value] : fields) {
         if (key == name && first != '{' && first != '[') return json_.read_scalar(*value);
@@ -117,19 +153,7 @@ class TraceReader {
 
   void keep_event() {
     const WideTime start = time_of("ts", start_);
-    const WideTime duration = time_of("dur", duration_);
-    if (trace_.tracks.empty()) origin_ = start;
-    if (start - origin_ > kMaxStart || origin_ - start > kMaxStart) {
-      throw json_.error("GPU events lie more than 73 years apart");
-    }
-    if (duration > kMaxDuration || -duration > kMaxDuration) {
-      throw json_.error("a GPU event lasts more than 39 hours");
-    }
-    trace_.tracks[track_].push_back(
-        {static_cast<int64_t>(start - origin_), static_cast<int64_t>(duration), name_index()});
-    if (trace_.tracks.size() > kMaxTracks) {
-      throw json_.error(fmt::format("it has more than {} GPU tracks", kMaxTracks));
-    }
+    trace_.add(track_, start, time_of("dur", duration_), name_);
   }
 
   WideTime time_of(std::string_view key, const std::string& text) const {
@@ -138,24 +162,20 @@ class TraceReader {
         fmt::format("a GPU event's \"{}\" is '{}', which is not a time", key, printable(text)));
   }
 
-  uint16_t name_index() {
-    if (const auto known = indices_.find(name_); known != indices_.end()) return known->second;
-    if (trace_.names.size() == kMaxNames) return 0;
-    const bool cut = name_.size() >= JsonReader::kKeptBytes;
-    trace_.names.push_back(printable(name_) + (cut ? "..." : ""));
-    return indices_[name_] = trace_.names.size() - 1;
-  }
-
   Input& input_;
   JsonReader json_;
-  Trace trace_{.names = {"(unnamed)"}};
-  std::unordered_map<std::string, uint16_t> indices_{{"", 0}};
-  WideTime origin_ = 0;
+  TraceBuilder trace_;
+  bool has_events_ = false;
+  bool names_rocm_ = false;
+  bool names_other_vendor_ = false;
   bool has_phases_ = false;
 
   // The current event. The strings are reused, as most events are dropped.
   std::string phase_, category_, name_, start_, duration_;
   TrackId track_{};
+  struct {
+    std::string begin, end, gpu, queue, stream, process;
+  } v1_;
 };
 
 }  // namespace
@@ -168,13 +188,13 @@ bool is_json_document(std::string_view first_block) {
     return RE2::PartialMatch(head, RE2(regex, RE2::Latin1));
   };
   // Also behind other text: to be refused as a trace, rather than pass as a harmless log.
-  if (has(R"("traceEvents"\s*:\s*\[)")) return true;
+  if (has(R"re("(traceEvents|rocprofiler-sdk-tool)"\s*:\s*\[)re")) return true;
   if (!has(R"(\A\s*(\[\s*)?(\{\s*("|\}|\z)|\]\s*\z|\z))")) return false;
   if (has(R"("ph"\s*:)")) return true;
   // journalctl and dmesg can write JSON, and a program's output can start with a line of it.
   return !has(R"re("(MESSAGE|msg|log)"\s*:|\}\s*\n[^\s\]\},])re");
 }
 
-Trace read_trace(Input& input) { return TraceReader(input).read(); }
+Trace read_json_trace(Input& input) { return TraceReader(input).read(); }
 
 }  // namespace gpuqual::diagnosis

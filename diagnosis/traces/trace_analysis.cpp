@@ -1,5 +1,5 @@
 // What a trace shows: kernels that overlap on one stream, and the time that each GPU stood idle.
-#include "diagnosis/trace_analysis.hpp"
+#include "diagnosis/traces/trace_analysis.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,9 @@ constexpr size_t kGapsKept = 5;
 using Spans = std::deque<GpuSpan>;
 
 std::string describe_track(const TrackId& track) {
-  return printable(fmt::format("pid {}, tid {}", track.pid, track.tid));
+  const bool is_labelled = track.tid.find("queue ") != std::string::npos;
+  return printable(is_labelled ? fmt::format("GPU {}, {}", track.pid, track.tid)
+                               : fmt::format("pid {}, tid {}", track.pid, track.tid));
 }
 
 void check_timestamps(const Trace& trace, TraceSummary& summary) {
@@ -42,6 +44,8 @@ void check_timestamps(const Trace& trace, TraceSummary& summary) {
       previous = &span;
     }
   }
+  // NVIDIA lets a kernel start before the one ahead of it has ended.
+  if (trace.is_of_other_vendor) return;
   if (summary.overlaps > 0) {
     summary.findings.push_back(
         make_finding(kind::kTimestampOverlap, std::nullopt,
@@ -97,6 +101,20 @@ void measure_idle(const Trace& trace, const std::vector<const Spans*>& tracks, G
   if (gpu.span_ns > 0) gpu.idle_share = static_cast<double>(gpu.idle_ns) / gpu.span_ns;
 }
 
+void add_notes(const Trace& trace, TraceSummary& summary) {
+  constexpr double kMostlyIdle = 0.5;
+  if (trace.is_of_other_vendor) {
+    summary.notes.emplace_back(
+        "The trace is of another vendor's GPU, so its timestamps are not judged.");
+  }
+  if (std::ranges::any_of(summary.gpus,
+                          [](const GpuActivity& gpu) { return gpu.idle_share > kMostlyIdle; })) {
+    summary.notes.emplace_back(
+        "A GPU was idle for most of this trace, so it waited for the host or the program. "
+        "`gpuqual run --filter 'SmallModels.*:AdamW.*'` tells whether the node is the cause.");
+  }
+}
+
 }  // namespace
 
 TraceSummary analyse(const Trace& trace) {
@@ -113,6 +131,7 @@ TraceSummary analyse(const Trace& trace) {
     measure_idle(trace, tracks, gpu);
     summary.gpus.push_back(std::move(gpu));
   }
+  add_notes(trace, summary);
   return summary;
 }
 
