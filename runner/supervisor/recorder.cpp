@@ -3,6 +3,7 @@
 #include "core/judge/run.hpp"
 #include "core/model/finding.hpp"
 #include "reports/formats.hpp"
+#include "runner/supervisor/advice.hpp"
 #include "runner/supervisor/interrupt.hpp"
 
 namespace gpuqual {
@@ -23,6 +24,7 @@ Recorder::Recorder(const std::filesystem::path& folder, Console console, bool re
 }
 
 void Recorder::record(EventBody body) {
+  if (auto* finding = std::get_if<Finding>(&body)) fit_advice(*finding, run_, folder_);
   const Event event{now(), std::move(body)};
   write(event);
   run_.apply(event);

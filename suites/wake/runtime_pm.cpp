@@ -1,5 +1,7 @@
 #include "suites/wake/runtime_pm.hpp"
 
+#include "core/node/runtime_pm.hpp"
+
 namespace gpuqual {
 
 RuntimePm::RuntimePm(const Gpu& gpu, const sysfs::Path& root)
@@ -15,9 +17,7 @@ std::optional<uint64_t> RuntimePm::milliseconds(const char* file) const {
 }
 
 std::optional<std::string> RuntimePm::why_never_suspends() const {
-  // A tool such as powertop sets `auto` everywhere; only a driver that suspends gives a delay.
-  if (read("control") != "auto" || read("runtime_status") == "unsupported" ||
-      !milliseconds("autosuspend_delay_ms")) {
+  if (!has_runtime_pm(device_)) {
     return "runtime power management is off for this GPU; MI200 and MI300 have none, and most "
            "older ones need amdgpu.runpm=1";
   }
