@@ -12,10 +12,11 @@ std::optional<Words> words_after_dashes(const Words& words) {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> kAll = {
-      kRunCommand,      kReproCommand,    kWatchCommand,       kFleetCommand,    kListCommand,
-      kLimitsCommand,   kInfoCommand,     kDiagnoseCommand,    kReportCommand,   kCompareCommand,
-      kHistoryCommand,  kBaselineCommand, kCtestCommand,       kCtestRunCommand, kCtestRankCommand,
-      kCtestRanCommand, kRestoreCommand,  kAcknowledgeCommand, kVirtualCommand,  kGenerateCommand};
+      kRunCommand,       kReproCommand,    kWatchCommand,    kFleetCommand,       kListCommand,
+      kLimitsCommand,    kInfoCommand,     kDiagnoseCommand, kBundleCommand,      kReportCommand,
+      kCompareCommand,   kHistoryCommand,  kBaselineCommand, kCtestCommand,       kCtestRunCommand,
+      kCtestRankCommand, kCtestRanCommand, kRestoreCommand,  kAcknowledgeCommand, kVirtualCommand,
+      kGenerateCommand};
   return kAll;
 }
 

@@ -41,7 +41,7 @@ Actions declare_commands(CLI::App& app, const Words& words);
 
 // Defined in runner/commands/.
 extern const Command kRunCommand, kReproCommand, kWatchCommand, kFleetCommand, kListCommand,
-    kLimitsCommand, kInfoCommand, kDiagnoseCommand, kReportCommand, kCompareCommand,
+    kLimitsCommand, kInfoCommand, kDiagnoseCommand, kBundleCommand, kReportCommand, kCompareCommand,
     kHistoryCommand, kBaselineCommand, kCtestCommand, kCtestRunCommand, kCtestRankCommand,
     kCtestRanCommand, kRestoreCommand, kAcknowledgeCommand, kVirtualCommand, kGenerateCommand;
 

@@ -13,6 +13,7 @@
 #include "runner/repro/program.hpp"
 #include "runner/supervisor/kernel_log.hpp"
 #include "runner/supervisor/setup.hpp"
+#include "runner/supervisor/stacks.hpp"
 #include "runner/supervisor/threads.hpp"
 #include "runner/watch/watch.hpp"
 
@@ -62,6 +63,7 @@ class CommandTrial {
     if (!exit_) {
       evidence.threads = program.threads();
       evidence.telemetry = telemetry_->read_for_evidence();
+      if (!hunt_over_) keep_stacks(user_stacks(program.pid()), attempt_.folder);
       if (hunt_.request.run.hold && !hunt_over_) hold_for_debugger(program.pid(), attempt_.folder);
     }
     const bool has_died = program.end();

@@ -285,6 +285,17 @@ void Lane::end_worker(Status status, const std::string& what_happened, std::opti
   if (!worker_->process().wait()) failed_->threads = read_threads(worker_->process().pid());
   failed_->host_cause = host_cause_of_failure();
   failed_->held = context_.options.hold && status == Status::kHang;
+  // A debugger takes seconds, and the first hang of a run tells the most.
+  if (status == Status::kHang && !context_.has_stacks) {
+    context_.has_stacks = true;
+    failed_->stacks.emplace(worker_->process().pid());
+  } else {
+    let_failed_process_go();
+  }
+}
+
+void Lane::let_failed_process_go() {
+  failed_->since = Clock::now();
   if (!failed_->held) worker_->process().kill_group();
   for (const int gpu : gpus_) {
     sensors(gpu).refresh();
@@ -293,6 +304,12 @@ void Lane::end_worker(Status status, const std::string& what_happened, std::opti
 }
 
 void Lane::await_failed_process() {
+  if (failed_->stacks) {
+    if (!failed_->stacks->advance()) return;
+    keep_stacks(failed_->stacks->text(), context_.recorder.folder());
+    failed_->stacks.reset();
+    let_failed_process_go();
+  }
   const bool gone = failed_->held || worker_->process().wait().has_value();
   const auto is_read = [this](int gpu) { return sensors(gpu).is_up_to_date(); };
   const bool is_all_known = gone && counters_are_in() && std::ranges::all_of(gpus_, is_read);

@@ -4,6 +4,7 @@
 
 #include "runner/supervisor/plan.hpp"
 #include "runner/supervisor/run_context.hpp"
+#include "runner/supervisor/stacks.hpp"
 #include "runner/supervisor/worker.hpp"
 
 namespace gpuqual {
@@ -51,6 +52,7 @@ class Lane {
     bool held = false;                      // left alive for a debugger
     std::optional<std::string> host_cause;  // which clears the GPU
     Clock::time_point since = Clock::now();
+    std::optional<StackReader> stacks;  // it is not killed while they are being read
   };
 
   void launch();
@@ -65,6 +67,7 @@ class Lane {
   void report_held_findings(Result& result);
   void finish_check(Result result);
   void end_worker(Status status, const std::string& what_happened, std::optional<int> signal = {});
+  void let_failed_process_go();
   void await_failed_process();
   void record_failed_process(const std::string& what_happened);
   void record_failed_probe();

@@ -38,6 +38,7 @@ struct RunContext {
   // By GPU, the hang or crash after which it must show that it answers, or has failed to.
   std::map<int, std::string> suspect;
   std::map<int, std::string> lost;
+  bool has_stacks = false;  // of a hung process
 
   std::string repeat_command(const Case& which) const {
     return command_here(options_to_repeat(options, which, round_seed));

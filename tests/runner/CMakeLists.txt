@@ -5,7 +5,7 @@ gpuqual_device_sources(copy-and-add repro/copy_and_add.hip)
 add_executable(made-up-job)
 gpuqual_device_sources(made-up-job watch/made_up_job.hip)
 
-foreach(folder commands ctest fleet manual repro watch)
+foreach(folder bundle commands ctest fleet manual repro watch)
   gpuqual_glob(sources ${folder}/*_test.cpp)
   gpuqual_add_tests(${folder} SOURCES ${sources} LIBRARIES gpuqual::runner gpuqual::test_support)
 endforeach()
