@@ -35,7 +35,7 @@ std::string test_table_text(const Run& run) {
   if (table.rows.empty()) return "";
   TextRow modes = {""};
   TextRow conditions = {""};
-  TextRow totals = {"All " + counted(table.rows.size(), "test")};
+  TextRow totals = {counted(table.rows.size(), "test") + " in all"};
   for (size_t i = 0; i < table.columns.size(); ++i) {
     const TestColumn& column = table.columns[i];
     modes.push_back(column.xnack ? fmt::format("XNACK {}", to_string(*column.xnack)) : "");

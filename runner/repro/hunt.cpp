@@ -12,6 +12,7 @@
 #include "core/profiles/profile.hpp"
 #include "runner/supervisor/setup.hpp"
 #include "runner/user_tests/recorded_tests.hpp"
+#include "runner/user_tests/test_environment.hpp"
 #include "runner/user_tests/workload.hpp"
 
 namespace gpuqual::repro {
@@ -260,19 +261,7 @@ Hunt prepare_hunt(const HuntRequest& request, const Inventory& node) {
 }
 
 std::optional<Environment> mask_for(const std::vector<Gpu>& gpus, const Inventory& node) {
-  Environment mask;
-  for (const char* name : kGpuMasks) {
-    if (getenv(name) != nullptr) mask[name] = std::nullopt;
-  }
-  if (gpus.size() == node.gpus.size()) return mask;
-  if (gpus.front().is_amd()) {
-    mask["ROCR_VISIBLE_DEVICES"] = node.rocr_mask(gpus);
-    return mask["ROCR_VISIBLE_DEVICES"] ? std::optional(mask) : std::nullopt;
-  }
-  const auto numbers = texts_of(gpus, [](const Gpu& gpu) { return std::to_string(gpu.index); });
-  mask["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  mask["CUDA_VISIBLE_DEVICES"] = join(numbers, ",");
-  return mask;
+  return gpu_mask(gpus, node);
 }
 
 void HuntRequest::validate() const {

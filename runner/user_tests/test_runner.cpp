@@ -20,6 +20,21 @@ constexpr Seconds kLongestWaitOfStage = 20ms;
 // A process closes its output a moment before it can be reaped.
 constexpr Seconds kWaitForExit = 1ms;
 
+// Fixtures, and checks that share the run's conditions, cannot stand in for the tests themselves.
+bool passes_without_a_test(const std::vector<UserTest>& tests, const Run& run) {
+  std::set<std::string> names;
+  for (const UserTest& test : tests) {
+    if (!test.serves_others()) names.insert(test.name);
+  }
+  bool another_passed = false;
+  for (const Result& result : run.results) {
+    if (!result.condition || result.status == Status::kSkip) continue;
+    if (names.contains(result.check)) return false;
+    another_passed = true;
+  }
+  return another_passed && !names.empty() && run.waiting.empty();
+}
+
 }  // namespace
 
 TestRunner::TestRunner(RunContext& context, Watch watch)
@@ -135,6 +150,10 @@ void judge_user_tests(const std::vector<UserTest>& tests, const std::vector<Chec
   if (tests.empty()) return;
   if (const auto unmet = limits_without_figures(site, recorder.run(), checks))
     recorder.record(*unmet);
+  if (passes_without_a_test(tests, recorder.run())) {
+    recorder.record(
+        Result{{"Tests"}, Status::kBlocked, "none of your tests ran: all were skipped"});
+  }
   std::set<std::string> names;
   for (const UserTest& test : tests) names.insert(test.name);
   std::map<int, std::vector<std::string>> by_gpu;

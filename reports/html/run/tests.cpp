@@ -27,7 +27,7 @@ Html tests_part(const Run& run, const CaseTable& cases) {
   const TestTable tests = test_table_of(run);
   if (tests.rows.empty()) return {};
   Html head = heading_cell("Test");
-  Html totals = cell(tag("b", "All " + counted(tests.rows.size(), "test")));
+  Html totals = cell(tag("b", counted(tests.rows.size(), "test") + " in all"));
   for (size_t i = 0; i < tests.columns.size(); ++i) {
     const TestColumn& column = tests.columns[i];
     head += heading_cell({column.xnack ? fmt::format("XNACK {}", to_string(*column.xnack)) : "",
