@@ -31,7 +31,7 @@ std::optional<Sighting> CallTraces::follow(std::string_view line, uint64_t line_
     ended_ = *std::exchange(open_, std::nullopt);
     if (!ended_.has_frames && !frameless_header_) frameless_header_ = ended_.evidence;
   }
-  const std::optional<Sighting> ended = ends ? sighting_of(ended_) : std::nullopt;
+  std::optional<Sighting> ended = ends ? sighting_of(ended_) : std::nullopt;
   if (begins) open_ = Report{clues, line_number, clipped(line, kQuotedOfHeader)};
   if (!open_ || !clues.has(Clue::kFrame) || clues.has(Clue::kStaleFrame)) return ended;
 

@@ -48,9 +48,9 @@ bool is_programs_end(std::string_view line) {
 
 bool is_plain_error(std::string_view line, bool is_drivers) {
   static const RE2 kError(
-      R"(\b(ERROR|FATAL|CRITICAL|FAIL|Aborted|Killed)\b|HSA_STATUS_ERROR|hipError[A-Z]|)"
+      R"(\b(ERROR|Error|FATAL|CRITICAL|FAIL|Aborted|Killed)\b|HSA_STATUS_ERROR|hipError[A-Z]|)"
       R"((?i:(error|exception|fatal|failure|panic)\W? ?:|\bfailed\b|\bfail(s|ure)? (to|at|in)\b|)"
-      R"(fatal error|bus error|\berror (while|code|in|-?\d+\b)|timed out|illegal instruction|)"
+      R"(fatal error|bus error|\berror (while|code|in|occurred|-?\d+\b)|timed out|illegal instruction|)"
       R"(out of memory|permission denied|no such file|command not found|cannot open))",
       RE2::Latin1);
   static const RE2 kDriversError(R"((?i)\b(error|timeout|hang|hung|illegal|unrecoverable)\b)",

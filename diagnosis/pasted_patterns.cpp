@@ -105,6 +105,7 @@ constexpr LogPattern kPastedPatterns[] = {
 
     // MIOpen.
     says(kind::kKernelCache, R"(Internal error while accessing SQLite database)", kForUserDatabase),
+    says(kind::kKernelCache, R"(File is unreadable: \S*\.uf?db)", kForUserDatabase),
     says(kind::kKernelCache, R"(Timeout while waiting for Database: )", kForUserDatabase),
     only_with(Clue::kRocm,
               says(kind::kKernelCache,
@@ -170,6 +171,9 @@ constexpr LogPattern kPastedPatterns[] = {
                 kForSensors)),
     unless(Clue::kLacksSensors,
            says(kind::kNoTelemetry, R"(Expected integer value from monitor)", kForSensors)),
+    says(kind::kNoTelemetry, R"( 511\.0\W{0,2}c )",
+         "That temperature is a register of all ones, as from a GPU that no longer answers. Give "
+         "the kernel log to `gpuqual diagnose`."),
     only_with(Clue::kCopyValidation, says(kind::kBadCopy, R"(\d +((N/A|PASS) +)*FAIL\b)")),
 
     // The first errors of a resume, for an excerpt that stops before the driver gives up.
@@ -178,6 +182,8 @@ constexpr LogPattern kPastedPatterns[] = {
         says(kind::kResumeFailed, R"(SMC is not ready|Failed to (setup smc hw|SetDriverDramAddr)|)"
                                   R"(PSP (create ring|load \w+) failed|RLC autoload\w* time|)"
                                   R"(ring \S+ test failed \(-|K[CG]Q enable failed)"))),
+
+    symptom(says(kind::kSchedulerHang, R"(failed to reg_write_reg_wait)")),
 
     // At full width, 8 GT/s and more are what an older slot offers.
     limited_link(R"(GT/s (PCIe )?x[1248] link at \S+ \(capable of [\d.]+ Gb/s with [^x]+x16 )"),

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "diagnosis/traces/readers.hpp"
 #include "diagnosis/traces/table.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "diagnosis/traces/readers.hpp"

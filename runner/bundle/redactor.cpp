@@ -80,7 +80,12 @@ void Redactor::add(Private what, std::string_view value) {
       add_spelling(what, std::to_string(*number), plain);
     }
   }
-  if (what == Private::kSecret) RE2::GlobalReplace(&plain, R"('\\'')", "'");
+  if (what == Private::kSecret) {
+    RE2::GlobalReplace(&plain, R"('\\'')", "'");
+    // What was taken for its end may be that of a sentence, a command or a URL's parameter.
+    add_spelling(what, plain.substr(0, plain.find_first_of(";,&)]}")), plain);
+    add_spelling(what, plain.substr(0, plain.find_last_not_of(".:") + 1), plain);
+  }
   const std::string in_shell = shell_command({plain});
   for (const std::string& text : {plain, in_shell == plain ? plain : without_quotes(in_shell)}) {
     add_spelling(what, text, plain);
@@ -121,6 +126,9 @@ void Redactor::find_known(std::string_view text, std::vector<Span>& spans) const
       if (known.what == Private::kHost) {
         span.end = end_of_domain(lower, span.end);
         if (spelling.find('.') != spelling.npos) span.begin = start_of_labels(lower, at);
+        if (span.begin < at) {
+          span.known.value = lower.substr(span.begin, lower.find('.', span.begin) - span.begin);
+        }
       }
       spans.push_back(std::move(span));
     }

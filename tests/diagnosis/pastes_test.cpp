@@ -105,7 +105,7 @@ TEST(CallTraces, OfAWarningOnlyWarn) {
 TEST(NoAnswer, ForAnErrorOfNoKnownKind) {
   for (const std::string text :
        {"epoch 1\nTraceback (most recent call last):\nValueError: bad shape",
-        "Segmentation fault (core dumped)",
+        "Segmentation fault (core dumped)", "MIOpen(HIP): Error [Init] something new",
         "step 4\nsrun: error: n1: task 0: Exited with exit code 1",
         "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.",
         "[    1.000000] amdgpu 0000:03:00.0: amdgpu: KIQ enable failed",

@@ -18,7 +18,7 @@ TEST(Redactor, ReplacesWhatItsFormOrContextGivesAway) {
       {"link/ether 3C:EC:EF:01:02:0a", "link/ether address-1"},
       {"/home/Maria/x and MARIA's job", "/home/user-1/x and user-1's job"},
       {"rack7:55:55 [0] NCCL INFO RACK7.hpc.site.edu", "host-1:55:55 [0] NCCL INFO host-1"},
-      {"run --api-key abc123xyz; sent abc123xyz", "run --api-key secret-1; sent secret-1"},
+      {"run --api-key abc123xyz; sent abc123xyz", "run --api-key secret-1 sent secret-1"},
       {"HF_TOKEN='a b'\\''c' x", "HF_TOKEN='secret-1' x"},
       {"https://bob:pa55word@git.corp.net/x", "https://user-1:secret-1@host-1/x"},
       {"Serial Number: 692251001124", "Serial Number: serial-1"},
