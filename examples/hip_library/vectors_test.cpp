@@ -9,7 +9,6 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
-#include <vector>
 
 namespace {
 
@@ -85,12 +84,10 @@ TEST(Copy, Bandwidth) {
   const Array from = on_device(kSize);
   const Array to = on_device(kSize);
   must(vectors::count_up(from.get(), kSize, 1));
-  std::vector<double> seconds(3);
-  for (double& sample : seconds) sample = seconds_to_copy(to, from, kSize);
-  std::sort(seconds.begin(), seconds.end());
-  ASSERT_GT(seconds[1], 0);
+  const double seconds = seconds_to_copy(to, from, kSize);
+  ASSERT_GT(seconds, 0);
   const double gigabytes = 2e-9 * kSize * sizeof(float);  // read and written
-  RecordProperty("bandwidth", std::to_string(std::lround(gigabytes / seconds[1])) + " GB/s");
+  RecordProperty("bandwidth", std::to_string(std::lround(gigabytes / seconds)) + " GB/s");
 
   const Array seen = pinned(kSize);
   must(vectors::copy(seen.get(), to.get(), kSize));
