@@ -1,7 +1,7 @@
 // Explains a log or a trace, as text or as JSON.
 #include "diagnosis/diagnose.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"

@@ -1,7 +1,7 @@
 // Counts the troubled lines of a log by kind and device, and works out which GPU each concerns.
 #include "diagnosis/sightings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,5 @@
 // A baseline as TOML that people can read and edit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "reports/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "reports/formats.hpp"

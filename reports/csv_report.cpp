@@ -1,5 +1,5 @@
 // telemetry.csv: every sample, in RFC 4180's form.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The evidence of a hang or crash, as text.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "reports/formats.hpp"

@@ -1,6 +1,6 @@
 #include "reports/formats.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 // junit.xml. It is green only when the verdict is `pass`: what could not run is an error, and the
 // verdict is a test case of its own, since a finding can fail a node with no check failing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

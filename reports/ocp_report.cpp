@@ -1,6 +1,6 @@
 // ocp.jsonl: the output of the Open Compute Project's Test and Validation specification, 2.0.
 // A result is a step, a limit a validator, a finding a diagnosis and a sensor a series.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // gpuqual.prom, for the node exporter's textfile collector. That drops a whole file for one
 // timestamp, and fails a scrape for one series given twice.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // The end of the console view: each GPU, what was not covered, what to do, and the verdict last.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

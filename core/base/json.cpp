@@ -1,7 +1,7 @@
 
 #include "core/base/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuqual {
 namespace {

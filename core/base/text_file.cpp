@@ -1,6 +1,6 @@
 #include "core/base/text_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <filesystem>

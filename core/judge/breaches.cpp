@@ -1,6 +1,6 @@
 #include "core/judge/breaches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "core/judge/margins.hpp"

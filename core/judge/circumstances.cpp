@@ -1,5 +1,5 @@
 // What went on around a check, which it could not see itself, changes its result.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/judge/run.hpp"
 

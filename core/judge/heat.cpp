@@ -1,6 +1,6 @@
 #include "core/judge/heat.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuqual {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/judge/like_gpus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuqual {
 

@@ -1,6 +1,6 @@
 #include "core/judge/node_limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -11,7 +11,6 @@ struct TestColumn {
   std::optional<Xnack> xnack;
   Condition condition;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 15 misreads a defaulted comparison.
   auto operator<=>(const TestColumn&) const = default;
 };
 

@@ -1,5 +1,5 @@
 // What --strict makes of a warning, and the verdict on a run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

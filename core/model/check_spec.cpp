@@ -1,6 +1,6 @@
 #include "core/model/check_spec.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"

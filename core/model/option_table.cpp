@@ -1,6 +1,6 @@
 #include "core/model/option_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // PCI addresses, as drivers, logs and people spell them.
 #include "core/model/pci_address.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <charconv>

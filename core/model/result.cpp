@@ -1,6 +1,6 @@
 #include "core/model/result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/enum_names.hpp"
 #include "core/base/text.hpp"

@@ -1,5 +1,5 @@
 // The GPUs and partitions that the PCI bus promises and KFD does not list.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/node/amd_inventory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "core/node/device_access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "core/node/driver_version.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "core/node/error_counters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "core/node/gpu_users.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

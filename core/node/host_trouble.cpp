@@ -1,7 +1,7 @@
 #include "core/node/host_trouble.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,6 @@
 #include "core/node/kfd_topology.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

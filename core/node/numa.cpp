@@ -1,6 +1,6 @@
 #include "core/node/numa.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 #include <unistd.h>

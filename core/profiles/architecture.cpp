@@ -1,6 +1,6 @@
 #include "core/profiles/architecture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

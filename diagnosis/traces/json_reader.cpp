@@ -1,7 +1,7 @@
 // Reads JSON as it streams by.
 #include "diagnosis/traces/json_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // Reads the GPU's work out of a PyTorch (Kineto) or other Chrome-format trace.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 #include <strings.h>
 

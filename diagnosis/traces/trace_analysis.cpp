@@ -1,7 +1,7 @@
 // What a trace shows: kernels that overlap on one stream, and the time that each GPU stood idle.
 #include "diagnosis/traces/trace_analysis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <queue>

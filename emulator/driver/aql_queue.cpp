@@ -1,5 +1,5 @@
 // The command processor of a compute queue.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hsa/amd_hsa_signal.h>
 
 #include <bit>

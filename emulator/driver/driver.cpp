@@ -1,7 +1,7 @@
 // The ioctls of /dev/kfd.
 #include "emulator/driver/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

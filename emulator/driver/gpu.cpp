@@ -1,7 +1,7 @@
 // Load, exceptions and faults of one GPU.
 #include "emulator/driver/gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 // The loop that serves a queue.
 #include "emulator/driver/queue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "emulator/driver/threads.hpp"

@@ -1,5 +1,5 @@
 // A copy engine: the SDMA packets that the runtime writes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <utility>

@@ -2,7 +2,7 @@
 #include "emulator/driver/vram_alias.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

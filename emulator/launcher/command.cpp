@@ -1,7 +1,7 @@
 // Starting the command and passing signals on to it.
 #include "emulator/launcher/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

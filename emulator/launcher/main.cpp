@@ -1,5 +1,5 @@
 // gpuqual-vnode: creates a virtual node and runs a command on it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 // The layout of a virtual node.
 #include "emulator/node/config.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

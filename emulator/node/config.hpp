@@ -1,7 +1,7 @@
 // What a virtual node consists of, and what follows from that: addresses, order, links and modes.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // The table of faults.
 #include "emulator/node/faults.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

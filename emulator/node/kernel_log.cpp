@@ -2,7 +2,7 @@
 #include "emulator/node/kernel_log.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <syslog.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // The table of parameters, with the defaults of Linux 6.12.
 #include "emulator/node/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

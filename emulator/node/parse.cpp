@@ -1,5 +1,5 @@
 // From the launcher's arguments to a NodeConfig.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <set>

@@ -1,5 +1,5 @@
 // ioctl and mmap on the node's devices, and the unmapping of memory, which the driver must hear of.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

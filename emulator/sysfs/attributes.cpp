@@ -1,7 +1,7 @@
 // The table of live sysfs files, and the driver's way of reaching them.
 #include "emulator/sysfs/attributes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

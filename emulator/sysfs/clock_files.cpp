@@ -1,5 +1,5 @@
 // power_dpm_force_performance_level, the pp_dpm files of clocks, and pp_od_clk_voltage.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

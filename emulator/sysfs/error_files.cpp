@@ -1,5 +1,5 @@
 // Error counts, in the driver's and the PCI core's formats.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

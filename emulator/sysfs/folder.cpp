@@ -2,7 +2,7 @@
 #include "emulator/sysfs/folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <system_error>

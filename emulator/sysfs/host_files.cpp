@@ -1,5 +1,5 @@
 // The kernel's command line and settings, and the amdgpu module.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "emulator/sysfs/tree.hpp"
 

@@ -1,5 +1,5 @@
 // What the PCI core shows of a GPU and of the bridges above it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <bit>

@@ -1,5 +1,5 @@
 // What goes from a node's files when a device leaves the PCI bus.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <optional>

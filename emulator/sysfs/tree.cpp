@@ -1,7 +1,7 @@
 // What the driver adds to a node: KFD, DRM nodes, sensors and the files of each device.
 #include "emulator/sysfs/tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "monitor/client/monitor_link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

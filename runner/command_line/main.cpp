@@ -1,5 +1,5 @@
 // The command line of `gpuqual`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -1,7 +1,7 @@
 #include "runner/command_line/standard_streams.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // `gpuqual acknowledge`: accepts the node as it is now, with its GPUs and the errors on record.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

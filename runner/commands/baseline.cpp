@@ -1,6 +1,6 @@
 // `gpuqual baseline`: site limits from good runs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

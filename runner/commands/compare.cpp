@@ -1,6 +1,6 @@
 // `gpuqual compare`: holds runs against each other, as before and after or as a fleet.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

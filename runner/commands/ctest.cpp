@@ -1,7 +1,7 @@
 // `ctest`, and the hidden commands that its tests run.
 #include "runner/ctest/ctest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/model/run_options.hpp"
 #include "runner/command_line/run_parser.hpp"

@@ -1,5 +1,5 @@
 // `generate`: the man page and the completions, from what the commands declare.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/spelling.hpp"
 #include "core/base/text.hpp"

@@ -1,5 +1,5 @@
 // `gpuqual info`: the node as gpuqual sees it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"

@@ -1,5 +1,5 @@
 // `gpuqual limits`: what a run on a node is held to, from the node's name alone.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,5 +1,5 @@
 // `gpuqual list`: the checks of this build, and how long they should take.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

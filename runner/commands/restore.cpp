@@ -1,5 +1,5 @@
 // `gpuqual restore`: puts back the power settings that a killed run left.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "core/judge/run.hpp"

@@ -1,6 +1,6 @@
 // The tests that look at the results of all others: `Siblings`, and `SomethingRan`, since ctest
 // itself exits 0 when every test was skipped.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 // One ctest test.
 #include "core/judge/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "runner/ctest/test_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuqual::ctest {
 namespace {

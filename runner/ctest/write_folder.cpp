@@ -1,5 +1,5 @@
 // The three files that ctest reads.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

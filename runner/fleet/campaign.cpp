@@ -1,5 +1,5 @@
 // Submits the jobs, and follows them until all have ended, the deadline passes, or Ctrl-C.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 // Which nodes to drain, with what reason, and doing it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

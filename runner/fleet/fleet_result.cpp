@@ -1,6 +1,6 @@
 #include "runner/fleet/fleet_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 // The fleet's result for people: the worst stands last, then the commands and the verdict.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "runner/fleet/fleet_result.hpp"

@@ -1,6 +1,6 @@
 #include "runner/fleet/outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,5 +1,5 @@
 // Chooses the nodes, runs their jobs, judges them, and drains if asked to.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <set>

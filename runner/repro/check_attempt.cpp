@@ -1,6 +1,6 @@
 // One trial of a check.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <iostream>

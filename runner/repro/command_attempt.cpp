@@ -1,5 +1,5 @@
 // One trial of the user's command.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <thread>

@@ -1,5 +1,5 @@
 // What a hunt has found, for people and as repro.json.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Runs the trials that the search asks for, and says what they show.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -1,5 +1,5 @@
 // command.json: what `repro --from` needs of a command's trial, beside the trial's journal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // The shell command that runs a trial by hand.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "core/model/option_table.hpp"

@@ -1,6 +1,6 @@
 #include "runner/repro/trial_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/profiles/architecture.hpp"
 #include "runner/repro/assessment.hpp"

@@ -1,6 +1,6 @@
 #include "runner/repro/untried.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runner/supervisor/busy_gpus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

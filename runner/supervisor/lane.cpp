@@ -1,6 +1,6 @@
 #include "runner/supervisor/lane.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <system_error>

@@ -1,6 +1,6 @@
 #include "runner/supervisor/leak_watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/json.hpp"
 #include "runner/supervisor/interrupt.hpp"

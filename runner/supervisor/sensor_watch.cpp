@@ -1,6 +1,6 @@
 #include "runner/supervisor/sensor_watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #include "runner/supervisor/setup.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "runner/supervisor/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "runner/supervisor/threads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>

@@ -1,6 +1,6 @@
 #include "suites/inventory/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The present state of xGMI links. KFD's topology has only what the driver found when it started.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

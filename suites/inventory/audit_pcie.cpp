@@ -1,5 +1,5 @@
 // Every PCIe link above a GPU must run at the speed and width that both its ends allow.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What the platform has given each GPU: address space, atomics and a place near memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // GPUs of one model must be alike.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

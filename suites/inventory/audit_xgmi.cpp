@@ -1,5 +1,5 @@
 // xGMI hives and their links, as the driver found them when it started.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

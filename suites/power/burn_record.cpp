@@ -1,6 +1,6 @@
 #include "suites/power/burn_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "suites/power/busy_clock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuqual {
 

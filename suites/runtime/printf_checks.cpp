@@ -1,5 +1,5 @@
 // Device printf, which like device assert and malloc calls the host through PCIe atomics.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

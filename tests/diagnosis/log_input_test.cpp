@@ -1,6 +1,6 @@
 // The command on the sample logs, in each form that people save them, and on unusable input.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 

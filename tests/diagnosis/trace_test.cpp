@@ -1,5 +1,5 @@
 // The command on profiler traces.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

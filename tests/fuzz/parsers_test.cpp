@@ -1,7 +1,7 @@
 // Seeded damage for each parser, and any input in fuzz/found that is named PARSER-what-it-broke.
 #include "tests/fuzz/parsers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "tests/fuzz/system_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <set>

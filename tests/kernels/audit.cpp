@@ -1,6 +1,6 @@
 #include "tests/kernels/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The hot kernels that this build ships are compiled as they were planned.
 #include "tests/kernels/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <fstream>

@@ -1,5 +1,5 @@
 // What report.html shows, and how large it gets.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

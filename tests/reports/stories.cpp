@@ -1,6 +1,6 @@
 #include "tests/reports/stories.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 // Runs made up event by event, to be compared in memory or written to a folder.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

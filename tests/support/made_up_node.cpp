@@ -1,6 +1,6 @@
 #include "tests/support/made_up_node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

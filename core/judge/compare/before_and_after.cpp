@@ -1,6 +1,6 @@
 #include "core/judge/compare/before_and_after.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

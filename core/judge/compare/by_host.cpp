@@ -1,5 +1,5 @@
 // Before and after for a fleet: each host is held against itself.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

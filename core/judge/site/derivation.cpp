@@ -1,6 +1,6 @@
 #include "core/judge/site/derivation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "core/judge/site/limit_units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "core/judge/site/site_findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/judge/site/site_limit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "core/node/memory/memory_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

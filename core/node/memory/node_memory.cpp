@@ -1,6 +1,6 @@
 #include "core/node/memory/node_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

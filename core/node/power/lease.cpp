@@ -1,6 +1,6 @@
 #include "core/node/power/lease.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/enum_names.hpp"
 #include "core/profiles/architecture.hpp"

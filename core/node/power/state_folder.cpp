@@ -1,6 +1,6 @@
 #include "core/node/power/state_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

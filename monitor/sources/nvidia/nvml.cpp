@@ -1,5 +1,5 @@
 // The monitor on NVIDIA GPUs. It only reads.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvml.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The peer-link matrix.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 // The matrix of checks by GPU and XNACK mode.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 // Each figure against its limit and against the same figure on like GPUs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

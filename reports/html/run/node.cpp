@@ -1,5 +1,5 @@
 // What was checked, and how: the GPUs, the software and the command.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "core/judge/identity_text.hpp"

@@ -1,6 +1,6 @@
 #include "reports/html/run/parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

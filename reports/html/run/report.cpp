@@ -1,5 +1,5 @@
 // report.html: the verdict and what to do about it, then the grounds for it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The timeline: all checks at a glance, then each GPU's clocks, power, temperature and sleep.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What went wrong: the findings with their advice, each failing case, and what was not covered.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "suites/host/amd/host_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "suites/performance/amd/rocblas.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

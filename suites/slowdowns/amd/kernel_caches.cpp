@@ -1,6 +1,6 @@
 #include "suites/slowdowns/amd/kernel_caches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <pwd.h>
 #include <sys/vfs.h>

@@ -1,7 +1,7 @@
 // Figures against their siblings and the other XNACK mode.
 #include "core/judge/ranking.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/base/lists.hpp"

@@ -1,5 +1,5 @@
 // The table of finding kinds, and its page in the manual.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "core/base/json.hpp"

@@ -1,7 +1,7 @@
 // Reading a node from sysfs, and knowing its SKUs.
 #include "core/model/inventory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/judge/limits.hpp"

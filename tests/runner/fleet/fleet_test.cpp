@@ -1,5 +1,5 @@
 // `gpuqual fleet` against scripts that answer as Slurm does. ci/test-slurm has the real one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,5 @@
 // `gpuqual repro` as a user runs it, on virtual nodes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>

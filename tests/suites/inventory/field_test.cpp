@@ -1,5 +1,5 @@
 // Dumps of real machines, read in place through GPUQUAL_FIELD_DATA.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/base/text.hpp"

@@ -1,5 +1,5 @@
 // Disks that are full or read-only, folders that are taken, and output that nobody reads.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 
