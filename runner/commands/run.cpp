@@ -111,7 +111,7 @@ int qualify_node(const RunOptions& options, const Site& site) {
   // First, so that a run that is over or still going is told so on any machine.
   std::optional<Recorder> opened;
   if (options.resumes) opened.emplace(*options.out, console, /*resumes=*/true);
-  if (opened && is_over(opened->run())) return publish(*opened, options);
+  if (opened && has_final_verdict(opened->run())) return publish(*opened, options);
 
   MonitorLink monitor(options.sensors);
   const BuildDescription build = describe_build();

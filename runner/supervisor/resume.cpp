@@ -89,7 +89,7 @@ std::vector<std::string> software_changes(const Run& run, const Inventory& node)
 
 }  // namespace
 
-bool is_over(const Run& run) {
+bool has_final_verdict(const Run& run) {
   return run.finished() && (!run.cut_short || why_too_many_reboots(run));
 }
 

@@ -10,7 +10,7 @@
 namespace gpuqual {
 
 // Whether the run has had its last word, so that a resume only repeats its verdict.
-bool is_over(const Run& run);
+bool has_final_verdict(const Run& run);
 
 // Records the resume. Throws, with the journal as it was, if the node has other cards than the run.
 // Returns why the run must end here, if it must.

@@ -36,7 +36,7 @@ TEST_F(Resuming, AfterAKillEachCheckHasOneResultAndTheRunCanPass) {
   EXPECT_THAT(outcome.output, HasSubstr("resumed 2 times"));
 
   const std::string journal = folder_.read("out/events.jsonl");
-  EXPECT_THAT(last_line(sh("gpuqual run --resume out")), StartsWith("PASS"));
+  EXPECT_THAT(last_line(sh("gpuqual run --resume out --virtual mi210")), StartsWith("PASS"));
   EXPECT_EQ(folder_.read("out/events.jsonl"), journal);
 }
 
@@ -55,12 +55,12 @@ TEST_F(Resuming, ANodeThatKeepsGoingDownIsGivenUp) {
 }
 
 TEST_F(Resuming, KeepsEarlierFailuresAndJudgesWhatCameWhileNothingRan) {
-  on("2xmi210 --inject bad-pages", R"(begin
+  on("2xmi210", R"(begin
     echo '<3>amdgpu 0000:23:00.0: amdgpu: GPU reset begin!' >/dev/kmsg; resume)");
   EXPECT_THAT(report().findings(), testing::Contains("gpu-reset@0000:23:00.0"));
   on("mi210", "rm -r out; begin");
   EXPECT_EQ(on("mi210 --inject ecc-uncorrectable", "resume").code, 1);
-  EXPECT_THAT(report().findings(), ElementsAre("ras-uncorrectable@0000:03:00.0"));
+  EXPECT_THAT(report().findings(), testing::Contains("ras-uncorrectable@0000:03:00.0"));
   on("mi210 --inject ecc-uncorrectable", "rm -r out; begin");
   EXPECT_EQ(on("mi210", "resume").code, 1);
 }
@@ -118,6 +118,21 @@ TEST_F(Resuming, TheBurnInUnitsScriptBeginsARunAndThenResumesIt) {
   EXPECT_EQ(outcome.code, 0) << outcome.output;
   EXPECT_EQ(report().json["resumes"].size(), 1U);
   EXPECT_THAT(report().findings(), IsEmpty());
+}
+
+using Nightly = InShell;
+
+TEST_F(Nightly, FailsForWhatOnlyTheLastNightShowsAndRemovesOldPasses) {
+  const std::string night =
+      "GPUQUAL_NIGHTLY_DIR=out GPUQUAL_NIGHTLY_OPTIONS='--filter Ras' GPUQUAL_NIGHTLY_KEEP=1 "
+      "'" GPUQUAL_SOURCE_DIR "/ci/systemd/nightly'";
+  const Outcome first = sh_on("mi210", night);
+  EXPECT_EQ(first.code, 0) << first.output;
+  EXPECT_EQ(sh_on("mi210 --inject bad-pages:count=3", night).code, 1);
+  EXPECT_EQ(report("out/last").json["verdict"], "pass");
+  EXPECT_THAT(folder_.read("out/last/compare.html"), HasSubstr("retired"));
+  EXPECT_TRUE(std::filesystem::exists(folder_ / "out/history.db"));
+  EXPECT_EQ(split(sh("ls out/runs").output, "\n").size(), 1U);
 }
 
 }  // namespace

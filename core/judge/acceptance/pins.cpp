@@ -53,7 +53,7 @@ std::optional<std::string> text_under(const TextMap& texts, const std::string& k
 }
 
 PinReading node_reading(const Choices& choices, const NodeSeen& node, const Profiles& profiles) {
-  PinReading reading{"GPUs", join(choices, " or ")};
+  PinReading reading{"Node", join(choices, " or ")};
   for (const std::string& choice : choices) {
     const NodeName wanted = NodeName::parse(choice, profiles);
     if (!wanted.mismatch(node.gpus)) return {reading.name, reading.wanted, {}, choice, true};
@@ -64,11 +64,11 @@ PinReading node_reading(const Choices& choices, const NodeSeen& node, const Prof
 
 PinReading boot_reading(const std::string& wanted, const std::optional<std::string>& line) {
   const std::vector<std::string> choices = split(wanted, "|");
-  PinReading reading{"Boot parameter " + join(choices, " or "), "given"};
+  PinReading reading{"Boot parameter " + join(choices, " or "), "present"};
   if (!line) return reading;
   reading.is_met = std::ranges::any_of(
       choices, [&](const std::string& choice) { return has_boot_parameter(*line, choice); });
-  reading.found = reading.is_met ? "given" : "not given";
+  reading.found = reading.is_met ? "present" : "missing";
   return reading;
 }
 
@@ -97,7 +97,7 @@ std::vector<PinReading> read_pinned(const Pins& pins, const NodeAtStart& node,
     memory.is_met = gibibytes >= kLeastUsableShareOfMemory * *pins.memory_gib;
   }
   if (pins.nics) {
-    readings.push_back({"RDMA NICs", fmt::format("at least {}", *pins.nics), std::nullopt,
+    readings.push_back({"Count of RDMA NICs", fmt::format("at least {}", *pins.nics), std::nullopt,
                         host.nics ? std::optional(std::to_string(*host.nics)) : std::nullopt,
                         host.nics >= pins.nics});
   }
@@ -175,7 +175,7 @@ std::vector<EventBody> judge_pins(const Site& site, const NodeAtStart& node,
     if (pin.is_met) continue;
     if (pin.found) {
       differences[pin.gpu].push_back(
-          fmt::format("{}: {}, but pinned as {}", pin.name, *pin.found, pin.wanted));
+          fmt::format("{} is {}, and must be {}", pin.name, *pin.found, pin.wanted));
     } else if (std::ranges::count(unread, pin.name) == 0) {
       unread.push_back(pin.name);
     }

@@ -31,12 +31,12 @@ bool is_under_test(const Gpu& gpu, const Run& run) {
   });
 }
 
-Standing standing_of(const Result& result) {
-  if (is_failure(result.status)) return Standing::kNotMet;
+Fulfilment standing_of(const Result& result) {
+  if (is_failure(result.status)) return Fulfilment::kNotMet;
   if (result.status == Status::kSkip || result.status == Status::kBlocked)
-    return Standing::kNotMeasured;
-  if (result.status == Status::kWarn) return Standing::kWarned;
-  return result.gaps.empty() ? Standing::kMet : Standing::kInPart;
+    return Fulfilment::kNotMeasured;
+  if (result.status == Status::kWarn) return Fulfilment::kWarned;
+  return result.gaps.empty() ? Fulfilment::kMet : Fulfilment::kInPart;
 }
 
 // In each round that `result` stands for.
@@ -55,7 +55,7 @@ class RequirementJudge {
 
   SignOffCell judge(bool is_tested) {
     std::set<std::string> unseen(requirement_.checks.begin(), requirement_.checks.end());
-    if (unseen.empty()) worsen(Standing::kNotMeasured);
+    if (unseen.empty()) worsen(Fulfilment::kNotMeasured);
     for (const Result& result : run_.results) {
       const bool in_mode =
           !requirement_.xnack || !result.xnack || result.xnack == requirement_.xnack;
@@ -67,18 +67,18 @@ class RequirementJudge {
       worsen(standing_of(result));
       if (requirement_.measurement) take_figures(result);
     }
-    if (!unseen.empty()) worsen(Standing::kNotMeasured);
+    if (!unseen.empty()) worsen(Fulfilment::kNotMeasured);
     SignOffCell cell{gpu_.index, standing_};
     if (!worst_) return cell;
     cell.is_beyond_limit = is_worse(
         *worst_, requirement_.floor ? *requirement_.floor : requirement_.ceiling.value_or(0));
-    if (cell.is_beyond_limit) cell.standing = Standing::kNotMet;
+    if (cell.is_beyond_limit) cell.standing = Fulfilment::kNotMet;
     cell.found = fmt::format("{:.6g} {}", *worst_, requirement_.unit.value_or(""));
     return cell;
   }
 
  private:
-  void worsen(Standing standing) { standing_ = std::max(standing_, standing); }
+  void worsen(Fulfilment standing) { standing_ = std::max(standing_, standing); }
   bool is_worse(double a, double b) const { return requirement_.floor ? a < b : a > b; }
 
   std::vector<const Measurement*> figures_named(const Result& result,
@@ -99,7 +99,7 @@ class RequirementJudge {
     std::vector<const Measurement*> figures;
     if (requirement_.or_measurement) figures = figures_named(result, *requirement_.or_measurement);
     if (figures.empty()) figures = figures_named(result, *requirement_.measurement);
-    if (figures.empty()) worsen(Standing::kNotMeasured);
+    if (figures.empty()) worsen(Fulfilment::kNotMeasured);
     for (const Measurement* figure : figures) {
       for (const double value : values_over_rounds(run_, result, *figure)) {
         if (!worst_ || is_worse(value, *worst_)) worst_ = value;
@@ -110,7 +110,7 @@ class RequirementJudge {
   const Requirement& requirement_;
   const Gpu& gpu_;
   const Run& run_;
-  Standing standing_ = Standing::kMet;
+  Fulfilment standing_ = Fulfilment::kMet;
   std::optional<double> worst_;
 };
 
@@ -123,15 +123,16 @@ std::string limit_text(const Requirement& requirement) {
 
 void add_pin_rows(const Run& run, std::vector<SignOffRow>& rows) {
   for (const PinReading& pin : run.acceptance->pins) {
-    const Standing standing = pin.is_met  ? Standing::kMet
-                              : pin.found ? Standing::kNotMet
-                                          : Standing::kNotMeasured;
+    const Fulfilment standing = pin.is_met  ? Fulfilment::kMet
+                                : pin.found ? Fulfilment::kNotMet
+                                            : Fulfilment::kNotMeasured;
     const SignOffCell cell{pin.gpu, standing, pin.found.value_or("")};
     if (!pin.gpu) {
       rows.push_back({.name = pin.name, .limit = pin.wanted, .cells = {cell}});
       continue;
     }
-    if (rows.empty() || rows.back().name != pin.name) {
+    if (rows.empty() || rows.back().name != pin.name ||
+        rows.back().cells.size() != run.node.gpus.size()) {
       rows.push_back({.name = pin.name, .limit = pin.wanted});
       for (const Gpu& gpu : run.node.gpus) rows.back().cells.push_back({gpu.index});
     }
@@ -143,15 +144,15 @@ void add_pin_rows(const Run& run, std::vector<SignOffRow>& rows) {
 
 }  // namespace
 
-GPUQUAL_ENUM_NAMES(Standing, "standing", "met", "in-part", "warned", "not-measured", "not-met")
+GPUQUAL_ENUM_NAMES(Fulfilment, "standing", "met", "in-part", "warned", "not-measured", "not-met")
 
-Standing SignOffRow::standing() const {
-  return cells.empty() ? Standing::kNotMeasured
+Fulfilment SignOffRow::standing() const {
+  return cells.empty() ? Fulfilment::kNotMeasured
                        : std::ranges::max(cells, {}, &SignOffCell::standing).standing;
 }
 
 size_t SignOff::rows_met() const {
-  return std::ranges::count(rows, Standing::kMet, &SignOffRow::standing);
+  return std::ranges::count(rows, Fulfilment::kMet, &SignOffRow::standing);
 }
 
 std::string SignOff::conclusion() const {
@@ -185,7 +186,7 @@ std::vector<EventBody> judge_requirements(const Run& run, bool complete) {
   std::vector<std::string> unmeasured;
   for (const SignOffRow& row : sign_off(run).rows) {
     if (row.checks.empty()) continue;
-    if (row.standing() == Standing::kNotMeasured) unmeasured.push_back(row.name);
+    if (row.standing() == Fulfilment::kNotMeasured) unmeasured.push_back(row.name);
     for (const SignOffCell& cell : row.cells) {
       if (!cell.is_beyond_limit) continue;
       breaches[*cell.gpu].push_back(

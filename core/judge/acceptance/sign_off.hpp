@@ -10,11 +10,11 @@
 namespace gpuqual {
 
 // From best to worst. Only the first is met.
-enum class Standing { kMet, kInPart, kWarned, kNotMeasured, kNotMet };
+enum class Fulfilment { kMet, kInPart, kWarned, kNotMeasured, kNotMet };
 
 struct SignOffCell {
   std::optional<int> gpu;  // none for the host
-  Standing standing = Standing::kNotMeasured;
+  Fulfilment standing = Fulfilment::kNotMeasured;
   std::string found;             // the worst figure, or the pinned value; may be empty
   bool is_beyond_limit = false;  // as opposed to a check that failed for a reason of its own
 };
@@ -25,7 +25,7 @@ struct SignOffRow {
   std::string checks;              // as the site names them; empty for a pin
   std::vector<SignOffCell> cells;  // one for the host, or one for each GPU of the node
 
-  Standing standing() const;
+  Fulfilment standing() const;
 };
 
 struct SignOff {
@@ -45,7 +45,7 @@ SignOff sign_off(const Run& run);
 // The events for `run` to record after its checks. One that may yet be resumed is not `complete`.
 std::vector<EventBody> judge_requirements(const Run& run, bool complete);
 
-GPUQUAL_DECLARE_ENUM(Standing);
+GPUQUAL_DECLARE_ENUM(Fulfilment);
 void to_json(Json& json, const SignOff& table);
 
 }  // namespace gpuqual

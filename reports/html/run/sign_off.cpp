@@ -18,7 +18,7 @@ constexpr size_t kCardsAcross = 4;
 Html short_prose(std::string_view text) { return prose(clipped(text, 300)); }
 
 Html standing_cell(const SignOffCell& found) {
-  // In the order of Standing.
+  // In the order of Fulfilment.
   constexpr std::array<std::pair<Status, const char*>, 5> kShown = {
       {{Status::kPass, "met"},
        {Status::kWarn, "in\u00a0part"},

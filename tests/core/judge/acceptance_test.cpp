@@ -6,7 +6,7 @@
 namespace gpuqual::test {
 namespace {
 
-using enum Standing;
+using enum Fulfilment;
 
 TEST(Pins, AVersionFitsByItsStartAGlobOrALeastValue) {
   EXPECT_TRUE(fits_version("6.3", "6.3.2-66"));
@@ -48,8 +48,8 @@ class SignedOff : public testing::Test {
     return run;
   }
 
-  static std::vector<Standing> standings(const gpuqual::Run& run) {
-    return list_of<Standing>(sign_off(run).rows.at(0).cells, &SignOffCell::standing);
+  static std::vector<Fulfilment> standings(const gpuqual::Run& run) {
+    return list_of<Fulfilment>(sign_off(run).rows.at(0).cells, &SignOffCell::standing);
   }
 
   MadeRun made_{"n0", 3};
