@@ -100,7 +100,7 @@ TEST(LikeCtest, EveryPropertyGivesTheSameOutcome) {
   EXPECT_EQ(outcomes, expected);
   EXPECT_THAT(gpus, testing::ElementsAre(0, 1));
   EXPECT_THAT(run.report.findings(), testing::ElementsAre("test-failed"));
-  EXPECT_THAT(run.folder.read("junit.xml"), testing::HasSubstr("name=\"odd &lt;&amp;&quot;"));
+  EXPECT_THAT(run.folder.read("junit.xml"), testing::HasSubstr("name=\"odd &#60;&#38;&#34;"));
 }
 
 TEST(LikeCtest, WhatDidNotRunIsNoPassThoughCtestSaysSo) {
