@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/base/clock.hpp"
 #include "kernels/gate.hpp"
 
 namespace gpuqual {
