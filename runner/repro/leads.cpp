@@ -8,6 +8,7 @@ namespace gpuqual::repro {
 namespace {
 
 constexpr double kSuggestiveChance = 0.1;
+constexpr double kFailuresAvoided = 2;
 
 // Empty unless the change is one of a variable, away from a plain run.
 std::string setting_for(const Contrast& contrast) {
@@ -38,9 +39,9 @@ std::vector<Workaround> workarounds_seen(const Assessment& assessment) {
   std::vector<Workaround> found;
   for (const Factor factor : {Factor::kSdma, Factor::kXnack, Factor::kSerialization}) {
     for (const Contrast& contrast : assessment.contrasts) {
-      if (contrast.factor != factor || contrast.tally.failures > 0 ||
-          contrast.chance > kSuggestiveChance)
-        continue;
+      const bool is_telling = contrast.chance <= kSuggestiveChance ||
+                              contrast.tally.trials * assessment.tally.rate() >= kFailuresAvoided;
+      if (contrast.factor != factor || contrast.tally.failures > 0 || !is_telling) continue;
       if (const std::string setting = setting_for(contrast); !setting.empty()) {
         found.push_back({setting, contrast.tally});
       }

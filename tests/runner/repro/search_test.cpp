@@ -195,7 +195,7 @@ TEST(Search, LeadsWithWhatIsLikelyAndOffersWhatWorked) {
   std::ostringstream page;
   write_conclusion_page(hunt, page);
   EXPECT_THAT(page.str(), AllOf(HasSubstr("REPRODUCED"), HasSubstr("HSA_ENABLE_SDMA=0"),
-                                HasSubstr("&lt;why&gt;"), Not(HasSubstr("<why>"))));
+                                HasSubstr("&#60;why&#62;"), Not(HasSubstr("<why>"))));
 
   hunt.trials.back().status = Status::kHang;
   EXPECT_THAT(conclusion_text(hunt), Not(HasSubstr("HSA_ENABLE_SDMA=0 (")));

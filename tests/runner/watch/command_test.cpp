@@ -65,6 +65,19 @@ TEST(Watch, NeitherNoUseNorAFailedCommandIsAPass) {
               ElementsAre("gpu-reset@0000:03:00.0"));
 }
 
+TEST(Watch, LetsAnUnusedGpuSleep) {
+  const std::string script = R"sh(
+    power=/sys/class/drm/renderD128/device/power
+    echo 1500 >$power/autosuspend_delay_ms
+    "$0" watch --duration 60s --out "$1" -- \
+      sh -c "sleep 1; until grep suspended $power/runtime_status; do sleep 1; done")sh";
+  const Scratch folder;
+  const Outcome outcome = gpuqual({"virtual", "mi25", "--driver", "runpm=1", "--", "sh", "-c",
+                                   script, built("gpuqual"), folder / "out"});
+  EXPECT_EQ(outcome.code, 3) << outcome.output;
+  EXPECT_THAT(outcome.output, HasSubstr("\nsuspended\n"));
+}
+
 TEST(Watch, RefusesBadArguments) {
   for (const Words& words : {Words{"watch", "--pid", "2147483647"},
                              {"watch", "--pid", "x"},
