@@ -53,7 +53,7 @@ void TestLane::advance() {
       case State::kRunning:
         return watch();
       case State::kEnding:
-        return conclude();
+        return stacks_ ? keep_stacks_of_hang() : conclude();
       case State::kProbingAfter:
         if (!probe_suspects()) return false;
         stage_.queue.finish(current_.turn, current_.result.status);
@@ -215,7 +215,10 @@ bool TestLane::watch() {
                   is_stopped ? "it was stopped, by SIGSTOP or a debugger" : *overdue);
     current_.threads = process_->threads();
     current_.is_held = context_.options.hold && !is_stopped;
-    if (!current_.is_held) process_->kill_family();
+    // A debugger takes seconds, and the first hang of a run tells the most.
+    if (!is_stopped && !std::exchange(context_.has_stacks, true))
+      stacks_.emplace(process_->child().pid());
+    if (!stacks_ && !current_.is_held) process_->kill_family();
   } else {
     return false;
   }
@@ -225,6 +228,16 @@ bool TestLane::watch() {
   for (const int gpu : current_.gpus) {
     if (is_failure(result.status)) context_.sensors.at(gpu).refresh();
   }
+  enter(State::kEnding);
+  return true;
+}
+
+bool TestLane::keep_stacks_of_hang() {
+  process_->advance();  // or its unread output would keep the supervisor's loop spinning
+  if (!stacks_->advance()) return false;
+  keep_stacks(stacks_->text(), context_.recorder.folder());
+  stacks_.reset();
+  if (!current_.is_held) process_->kill_family();
   enter(State::kEnding);
   return true;
 }

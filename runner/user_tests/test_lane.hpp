@@ -2,6 +2,7 @@
 // is ended, the evidence is kept, and the rest go on if the GPU still answers.
 #pragma once
 
+#include "runner/supervisor/stacks.hpp"
 #include "runner/user_tests/gpu_probe.hpp"
 #include "runner/user_tests/test_environment.hpp"
 #include "runner/user_tests/test_process.hpp"
@@ -64,6 +65,7 @@ class TestLane {
   bool conclude();
 
   std::optional<NotRun> obstacle();
+  bool keep_stacks_of_hang();
   void set_quiet(bool quiet);
   void give_up(const NotRun& why);
   void add_surroundings(Result& result);
@@ -76,6 +78,7 @@ class TestLane {
   Current current_;
   std::unique_ptr<TestProcess> process_;
   std::unique_ptr<GpuProbe> probe_;
+  std::optional<StackReader> stacks_;  // of a hung test, which lives until they are read
 };
 
 }  // namespace gpuqual
