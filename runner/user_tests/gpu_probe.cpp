@@ -12,7 +12,8 @@ namespace gpuqual {
 
 // A --timeout that suits quick tests must not condemn a GPU whose runtime is slow to start.
 GpuProbe::GpuProbe(int gpu, std::optional<Xnack> xnack, RunContext& context)
-    : gpu_(gpu), timeout_(std::clamp(context.options.timeout, Seconds(10s), Seconds(2min))) {
+    : gpu_(gpu),
+      timeout_(std::clamp(context.options.timeout, RunOptions::kDefaultTimeout, Seconds(2min))) {
   const CheckSetup setup{.options = {.gpus = {std::to_string(gpu)},
                                      .xnack = xnack,
                                      .seed = context.round_seed,
@@ -44,6 +45,7 @@ bool GpuProbe::advance() try {
     return true;
   }
   if (worker_->silence() <= timeout_) return false;
+  has_hung_ = true;
   failure_ = fmt::format("no progress for {:g} s", timeout_.count());
   return true;
 } catch (const std::invalid_argument& nonsense) {

@@ -17,6 +17,7 @@ class GpuProbe {
   int gpu() const { return gpu_; }
   // Why the GPU could not run one small kernel, if it could not.
   const std::optional<std::string>& failure() const { return failure_; }
+  const FindingKind& failure_kind() const { return has_hung_ ? kind::kHang : kind::kRuntimeError; }
   // The finding that the runtime started in the other mode, if it did.
   const std::optional<Finding>& refusal() const { return refusal_; }
 
@@ -25,6 +26,7 @@ class GpuProbe {
   Seconds timeout_;
   std::unique_ptr<Worker> worker_;
   bool has_result_ = false;
+  bool has_hung_ = false;
   std::optional<std::string> failure_;
   std::optional<Finding> refusal_;
 };

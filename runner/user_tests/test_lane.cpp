@@ -113,7 +113,7 @@ bool TestLane::probe_suspects() {
     const std::string since_what = context_.suspect.extract(gpu).mapped();
     if (probe_->failure()) {
       context_.lost[gpu] = fmt::format("GPU {} has not answered since {}", gpu, since_what);
-      context_.recorder.report(kind::kHang, context_.gpu(gpu).pci,
+      context_.recorder.report(probe_->failure_kind(), context_.gpu(gpu).pci,
                                fmt::format("after {}, GPU {} could not run one small kernel: {}",
                                            since_what, gpu, *probe_->failure()));
     }

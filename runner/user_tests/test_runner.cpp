@@ -93,6 +93,10 @@ std::optional<NotRun> TestRunner::confirm_mode(Xnack mode) {
     GpuProbe probe(gpu.index, mode, context_);
     while (!interruption() && !probe.advance()) watch_(probe.streams(), kLongestWaitOfStage);
     if (probe.failure()) {
+      context_.recorder.report(
+          probe.failure_kind(), gpu.pci,
+          fmt::format("GPU {} could not run one small kernel with XNACK {}: {}", gpu.index,
+                      to_string(mode), *probe.failure()));
       context_.suspect[gpu.index] = fmt::format("a failed start with XNACK {}", to_string(mode));
       continue;
     }
