@@ -31,7 +31,7 @@ SWAPS = [(15, (1, 1), (2, 0)), (12, BAD_SLOT, (5, 0))]
 def relabel(start: Event, node: Event, host: int, night: int, serials: list[str]) -> None:
     began = datetime(2026, 1, 1, 2) + timedelta(days=night, seconds=host)
     start.update(host=f"n{host:02}", started=began.isoformat() + "Z", seed=night)
-    for gpu, serial in zip(node["gpus"], serials):
+    for gpu, serial in zip(node["gpus"], serials, strict=True):
         gpu.update(serial=serial, unique_id=f"{int(serial):016x}")
 
 

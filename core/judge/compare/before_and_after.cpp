@@ -231,6 +231,7 @@ class BeforeAndAfter {
     const std::set<int> swapped = swapped_gpus();
     const std::vector<Figure> unmatched = match_figures([&](const Figure& old, const Figure& now) {
       if (!counts_faults(now.key->unit) || swapped.contains(now.gpu)) return;
+      if (counts_everyday_faults(now.key->unit)) return;
       ++result_.figures_compared;
       if (now.value <= old.value) return;
       result_.outliers.push_back({{&after_, now.gpu},

@@ -28,8 +28,13 @@ struct FigureKey {
   auto operator<=>(const FigureKey&) const = default;
 };
 
-// Retired pages and errors on record: any more is worse, and a percentage of them means nothing.
-inline bool counts_faults(std::string_view unit) { return unit == "pages" || unit == "errors"; }
+// What a healthy link corrects a few of each day, so that only a long record can judge them.
+inline bool counts_everyday_faults(std::string_view unit) { return unit == "events"; }
+
+// Those, retired pages and errors on record: more is worse, and a percentage of them means nothing.
+inline bool counts_faults(std::string_view unit) {
+  return unit == "pages" || unit == "errors" || counts_everyday_faults(unit);
+}
 
 // The one lasting copy of a key, so that keys of different runs are equal if their addresses are.
 const CheckKey* interned(const CheckKey& key);

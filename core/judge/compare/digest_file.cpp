@@ -12,7 +12,7 @@ namespace gpuqual {
 namespace {
 
 // Raise it when the layout changes, or what digest_of() makes of a run.
-constexpr int kDigestLayout = 3;
+constexpr int kDigestLayout = 4;
 constexpr const char* kDigestName = "digest.json";
 constexpr uintmax_t kLargestDigest = 64 << 20;
 

@@ -12,6 +12,8 @@ namespace gpuqual::history {
 namespace {
 
 constexpr int64_t kGrowthCountsFor = 90 * kDay;
+// Over a hundred a day, for all of that time.
+constexpr double kMostEverydayFaults = 10'000;
 
 struct Growth {
   Series series;
@@ -42,6 +44,7 @@ bool is_alarming(const Growth& growth, const FigureKey& key, double usual_total)
   if (key.unit == "pages") return growth.rises >= 4 || growth.total >= 10;
   if (key.name.find("uncorrectable") != std::string::npos) return growth.rises >= 2;
   if (growth.total < 10 * usual_total) return false;
+  if (counts_everyday_faults(key.unit)) return growth.total >= kMostEverydayFaults;
   const bool is_frequent = growth.rises >= 8 && 3 * growth.rises >= growth.series.size();
   return (is_frequent && growth.total >= 20) || (growth.rises >= 3 && growth.total >= 100) ||
          growth.total >= 1000;

@@ -138,6 +138,23 @@ TEST_F(HistoryCommand, FollowsACardFromBeforeItHadASerialAndToItsLoss) {
   EXPECT_EQ(card["findings"][0]["symptoms"], Json::array({"missing-gpu"}));
 }
 
+TEST_F(HistoryCommand, FindsAFloodOfPcieReplaysAndNotTheFewOfAHealthyLink) {
+  for (int night = 0; night < 10; ++night) {
+    MadeRun run = night_of("n0", night);
+    for (const int gpu : {0, 1}) {
+      run.add({"Ras.PcieErrors", gpu}).measurements = {
+          {.name = "pcie_replays", .value = (gpu == 0 ? 20.0 : 5000.0) * night, .unit = "events"}};
+    }
+    run.write(scratch / fmt::format("runs/{}", night));
+  }
+  expect(1, {"runs"});
+  const Json findings = answer(1)["findings"];
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0]["serial"], "S-n0-1");
+  EXPECT_EQ(findings[0]["blames"], "card-or-slot");
+  EXPECT_EQ(gpuqual({"compare", scratch / "runs/0", scratch / "runs/9"}).code, 0);
+}
+
 TEST_F(HistoryCommand, ANodeUnderAnotherNameIsNoMove) {
   for (int night = 0; night < 3; ++night) {
     MadeRun run = night_of("n0", night);
