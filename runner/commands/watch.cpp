@@ -32,6 +32,7 @@ Action declare_watch(CLI::App& command, const Words& words) {
     add_run_option(command, *find_run_option(name), request->run);
     command.get_option(name)->description(purpose);
   }
+  add_run_option(command, *find_run_option("--sensors"), request->run);
   return [words, request, node = std::make_shared<VirtualOptions>(command, words)] {
     if (const std::optional<Words> program = words_after_dashes(words)) {
       if (program->empty()) throw std::invalid_argument("no command is given after --");

@@ -24,8 +24,9 @@ class Watch {
   explicit Watch(const WatchRequest& request)
       : options_(request.run),
         job_(request.pid, request.command),
+        monitor_(options_.sensors),
         node_(inventory_or_reason(monitor_, {})),
-        gpus_(choose_gpus(node_, options_.checks.gpus)),
+        gpus_(gpus_to_watch()),
         recorder_(options_.out ? *options_.out : make_temporary_folder(),
                   Console(nowhere_, std::nullopt)) {}
 
@@ -52,6 +53,11 @@ class Watch {
 
  private:
   void say(const std::string& text) const { std::cout << printable(text) << std::endl; }
+
+  std::vector<Gpu> gpus_to_watch() {
+    if (!node_.gpus.empty()) monitor_.require_chosen_sensors();
+    return choose_gpus(node_, options_.checks.gpus);
+  }
 
   void begin() {
     RunOptions described = options_;
