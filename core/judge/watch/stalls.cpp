@@ -80,7 +80,7 @@ void StallFinder::end_process() {
     return stall.seconds() * (stall.is_stuck() ? 1 : 1e-3);
   };
   for (const std::optional<Stall>& stall :
-       {std::exchange(previous_, {}), std::exchange(current_, {})}) {
+       {std::exchange(previous_, std::nullopt), std::exchange(current_, std::nullopt)}) {
     if (!stall || now_ - stall->ended > kSensorLagSeconds) continue;
     if (!final_ || badness(*stall) > badness(*final_)) final_ = stall;
   }
