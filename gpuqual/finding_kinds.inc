@@ -67,7 +67,8 @@ GPUQUAL_KIND(kProcessIgnored, "process-ignored", kInfo, kSetup,
 GPUQUAL_KIND(kGpuBusy, "gpu-busy", kWarn, kExplainsBlock,
   "Another process uses the GPU, so it was left alone.",
   "Wait for that process, or choose other GPUs with `--gpus`. `--level health` is safe beside it. "
-  "If it only monitors the GPU, name it with `--ignore-process`.")
+  "If it only monitors the GPU, name it with `--ignore-process`. `gpuqual watch` shows "
+  "whether it is stuck.")
 
 // The host.
 GPUQUAL_KIND(kDeviceAccess, "device-access", kFail, kSetup,
