@@ -86,8 +86,11 @@ read_gres_conf() {
         of_all=${value,,}
       fi
     fi
-    if gres_value "$line" name && [[ ${value,,} == gpu ]] && gres_value "$line" 'files?'; then
+    { gres_value "$line" name && [[ ${value,,} == gpu ]]; } || continue
+    if gres_value "$line" 'files?'; then
       mapfile -t -O "${#gres_files[@]}" gres_files < <(expand_list "$value")
+    elif gres_value "$line" multiplefiles; then # all of one GPU
+      gres_files+=("$(expand_list "$value" | grep -m 1 renderD)")
     fi
   done < <(gres_lines "$(find_gres_conf)" 0)
   gres_autodetect=${of_node:-$of_all}

@@ -64,10 +64,10 @@ class Hooks : public testing::Test {
     return call({shipped("kubernetes/npd-plugin")}, outside);
   }
   Outcome health_check() const { return call({shipped("slurm/health-check")}); }
-  Outcome prolog(const std::string& gpus) const {
+  Outcome prolog(const std::string& gpus, const std::string& fault = "") const {
     return call({"SLURM_JOB_GPUS=" + gpus, "SLURM_CONF=" + node_ / "it's etc/slurm.conf",
                  shipped("slurm/prolog")},
-                virtual_node());
+                virtual_node(fault));
   }
   Outcome nhc(const std::string& timeout = "") const {
     return call({"/bin/bash", "-c", kAsNhcDoes, "nhc", shipped("nhc/gpuqual.nhc"), timeout});
@@ -369,6 +369,10 @@ TEST_F(Hooks, ThePrologFollowsGresConf) {
   for (const auto& [text, first_gpu] :
        {std::pair{"AutoDetect=rsmi\nName=gpu File=/dev/dri/renderD[128-131]\n", kByAddress},
         {"\ufeffautodetect = \"RSMI\" # by rocm-smi\r\n", kByAddress},
+        {"AutoDetect=full\n", kByAddress},
+        {"AutoDetect=rsmi\nName=gpu File=/dev/dri/renderD[128-130]\n", "--gpus 0000:23:00.0"},
+        {"Name=gpu File=/dev/dri/renderD131\nName=gpu File=/dev/dri/renderD128\n", kByAddress},
+        {"Name=gpu MultipleFiles=/dev/dri/card3,/dev/dri/renderD131\n", kByAddress},
         {"Include more gpus.conf\n", kByAddress},
         {"AutoDetect=nvml\nNodeName=m[01-16],n[0-2,7] \\\n  AutoDetect=rsmi\n", kByAddress},
         {"NodeName=\"n1\" AutoDetect=off\nAutoDetect=rsmi\n", kByFile},
@@ -381,6 +385,27 @@ TEST_F(Hooks, ThePrologFollowsGresConf) {
     EXPECT_EQ(prolog("0").output, "") << text;
     EXPECT_THAT(node_.calls("gpuqual").back(), EndsWith(first_gpu)) << text;
   }
+}
+
+TEST_F(Hooks, ThePrologTakesNoOtherGpuForOneThatIsLost) {
+  gpuqual_that(kPasses);
+  node_.write("it's etc/gres.conf", "Name=gpu File=/dev/dri/renderD[128,140,129]\n");
+  EXPECT_THAT(prolog("1").output, HasSubstr("missing-gpu"));
+  EXPECT_EQ(prolog("2").code, 0);
+  EXPECT_THAT(node_.calls("gpuqual"), ElementsAre(EndsWith("--gpus 0000:43:00.0")));
+}
+
+TEST_F(Hooks, ThePrologLeavesOutARadeonAndDoesNotGuessWhetherSlurmCountsIt) {
+  gpuqual_that(kPasses);
+  node_.write("it's etc/gres.conf", "AutoDetect=rsmi\n");
+  prolog("0", "radeon:gpu=1");
+  EXPECT_THAT(prolog("2", "radeon:gpu=1").output, HasSubstr("set slurm_gpus"));
+  set("slurm_gpus = pci");
+  prolog("1,2", "radeon:gpu=1");
+  EXPECT_EQ(prolog("1", "radeon:gpu=1").code, 0);
+  EXPECT_THAT(node_.calls("gpuqual"),
+              ElementsAre(EndsWith("--gpus 0000:03:00.0"), EndsWith("--level health"),
+                          EndsWith("--gpus 0000:43:00.0")));
 }
 
 TEST_F(Hooks, ThePrologFailsOnlyForAnUnfitNode) {
