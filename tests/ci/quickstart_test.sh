@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # What ci/quickstart and cmake/find-rocm choose, with stand-ins for the programs that they call.
-# Usage: quickstart_test.sh CASE
+# Usage: quickstart_test.sh CASE GPUQUAL_VNODE
 set -euo pipefail
 source_root=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=ci/fail.sh
 source "$source_root/ci/fail.sh"
 
+vnode=$(realpath "$2")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-mkdir -p bin checkout/{ci,cmake,build/bin} rocm/lib
+mkdir -p bin checkout/{ci,cmake,core/profiles,build/bin} rocm/lib
 cp "$source_root"/ci/{quickstart,packages.sh,fail.sh,environment.yml} checkout/ci
 cp "$source_root/cmake/find-rocm" checkout/cmake
+cp "$source_root/core/profiles/skus.toml" checkout/core/profiles
 for tool in bash cat cmp cp date dirname env grep head mkdir mktemp nproc realpath rm sort uname; do
   ln -s "$(type -P "$tool")" bin
 done
@@ -29,6 +31,13 @@ stand_in bin/cmake "[[ \$* != *host-probe* || -e $scratch/installed ]]"
 
 quickstart() {
   env -i PATH="$scratch/bin" ROCM_PATH="$scratch/rocm" checkout/ci/quickstart --virtual mi210 >output 2>&1
+}
+# quickstart_on NODE ARGUMENT...: on a virtual node that stands for the user's machine.
+quickstart_on() {
+  touch installed
+  : >calls
+  # shellcheck disable=SC2086  # a node is several words
+  "$vnode" $1 -- env PATH="$scratch/bin" ROCM_PATH="$scratch/rocm" checkout/ci/quickstart "${@:2}" >output
 }
 find_rocm() { env -i PATH="$scratch/bin" "$@" checkout/cmake/find-rocm; }
 has() { grep -qE -- "$2" "$1" || fail "$1 lacks '$2':"$'\n'"$(<"$1")"; }
@@ -85,6 +94,27 @@ StopsWhenTheProductDoesNotBuild() {
   stand_in bin/cmake '[[ $1 != --build ]]'
   if quickstart; then fail "it ran an old program"; fi
   lacks calls '^gpuqual'
+}
+
+RehearsesOnlyWhereThereIsNothingToQualify() {
+  local node
+  for node in 'mi210 --inject radeon' 'mi210 --inject radeon --inject missing-gpu'; do
+    quickstart_on "$node"
+    has output 'not supported yet'
+    has calls '^gpuqual run .*--virtual'
+  done
+  quickstart_on '2xmi210 --inject radeon:gpu=0 --inject missing-gpu:gpu=1'
+  lacks calls --virtual
+  quickstart_on 'mi210 --inject radeon' --expect 2xmi210
+  lacks calls --virtual
+}
+
+LeavesTheUsersCommandAndTheReportAlone() {
+  quickstart_on 'mi210 --inject radeon' --json -- ./test --out file
+  has calls '^gpuqual run --json --out [^ ]+ --virtual 2xmi210 -- ./test --out file$'
+  lacks output .
+  quickstart_on mi210 --resume earlier
+  has calls '^gpuqual run --resume earlier$'
 }
 
 FindsRocmWhereTheUserHasIt() {
