@@ -33,10 +33,22 @@
 namespace gpuqual::cli {
 namespace {
 
-// With --json, standard output has the report and nothing else.
-std::ostream& text_stream(const RunOptions& options) {
-  return options.json ? std::cerr : std::cout;
-}
+// With --json, standard output has the report and nothing else, so std::cout goes to standard error
+// while this lives.
+class TextAside {
+ public:
+  explicit TextAside(bool is_wanted) : report_(std::cout.rdbuf()) {
+    if (is_wanted) std::cout.rdbuf(std::cerr.rdbuf());
+  }
+  TextAside(const TextAside&) = delete;
+  TextAside& operator=(const TextAside&) = delete;
+  ~TextAside() { std::cout.rdbuf(report_.rdbuf()); }
+
+  std::ostream& report() { return report_; }
+
+ private:
+  std::ostream report_;
+};
 
 std::optional<Terminal> terminal_on(int fd) {
   const char* kind = getenv("TERM");
@@ -50,7 +62,7 @@ std::optional<Terminal> terminal_on(int fd) {
 Console console_for(const RunOptions& options) {
   static std::ostream nowhere(nullptr);
   if (options.quiet) return {nowhere, std::nullopt};
-  return {text_stream(options), terminal_on(options.json ? STDERR_FILENO : STDOUT_FILENO)};
+  return {std::cout, terminal_on(options.json ? STDERR_FILENO : STDOUT_FILENO)};
 }
 
 // On a real node such checks are `blocked`. A virtual one that cannot be run is a bad argument.
@@ -70,23 +82,22 @@ std::optional<std::string> save_reports(const Run& run, const Recorder& recorder
   write_reports(run, recorder.folder());
   // Even a quiet run tells of a folder whose name it chose itself.
   if (!options.quiet || !options.out) {
-    text_stream(options) << (options.quiet ? "" : "\n") << "Reports: " << recorder.folder().string()
-                         << '\n';
+    std::cout << (options.quiet ? "" : "\n") << "Reports: " << recorder.folder().string() << '\n';
   }
   return std::nullopt;
 } catch (const std::exception& error) {
   return error.what();
 }
 
-void print_outcome(const Run& run, const RunOptions& options) {
-  if (options.json) write_json(run, std::cout);
-  std::cout.flush();
-  if (options.quiet) return write_verdict(run, text_stream(options));
-  text_stream(options) << '\n';
-  write_summary(run, text_stream(options));
+void print_outcome(const Run& run, const RunOptions& options, std::ostream& report) {
+  if (options.json) write_json(run, report);
+  report.flush();
+  if (options.quiet) return write_verdict(run, std::cout);
+  std::cout << '\n';
+  write_summary(run, std::cout);
 }
 
-int publish(Recorder& recorder, const RunOptions& options) {
+int publish(Recorder& recorder, const RunOptions& options, std::ostream& report) {
   const Run run = recorder.take_run();
   const bool failed = run.verdict() == Verdict::kFail;
   std::optional<std::string> file_error = recorder.journal_error();
@@ -100,18 +111,19 @@ int publish(Recorder& recorder, const RunOptions& options) {
   }
   // Trouble with a disk must not hide trouble with a GPU, from the exit code or from the last line.
   if (file_error && failed) std::cerr << "gpuqual: " << printable(*file_error) << '\n';
-  print_outcome(run, options);
+  print_outcome(run, options, report);
   if (file_error && !failed) throw std::runtime_error(*file_error);
   return exit_code(run.verdict());
 }
 
 int qualify_node(const RunOptions& options, const Site& site) {
   catch_interrupts();
+  TextAside text(options.json);
   const Console console = console_for(options);
   // First, so that a run that is over or still going is told so on any machine.
   std::optional<Recorder> opened;
   if (options.resumes) opened.emplace(*options.out, console, /*resumes=*/true);
-  if (opened && has_final_verdict(opened->run())) return publish(*opened, options);
+  if (opened && has_final_verdict(opened->run())) return publish(*opened, options, text.report());
 
   MonitorLink monitor(options.sensors);
   const BuildDescription build = describe_build();
@@ -168,7 +180,7 @@ int qualify_node(const RunOptions& options, const Site& site) {
     recorder.record(event);
   }
   recorder.record(RunFinished{cut_short ? cut_short : recorder.journal_error()});
-  return publish(recorder, options);
+  return publish(recorder, options, text.report());
 }
 
 Action declare_run(CLI::App& command, const Words& words) {

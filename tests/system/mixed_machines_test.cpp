@@ -80,5 +80,13 @@ TEST_F(RunOutput, JsonIsTheReportAndNothingElse) {
   EXPECT_EQ(Json::parse(folder_.read("printed"))["verdict"], "pass");
 }
 
+TEST_F(RunOutput, JsonIsAloneAlsoWhenAHungProcessIsHeld) {
+  sh_on("mi210 --inject kernel-hang:after=0",
+        "gpuqual run --filter Runtime.Answers --xnack off --timeout 2s --hold --json --out out "
+        ">printed & until [ -e out/held.txt ] || [ -s printed ]; do sleep 0.1; done; "
+        "kill $!; wait");
+  EXPECT_EQ(folder_.read("printed"), folder_.read("out/report.json"));
+}
+
 }  // namespace
 }  // namespace gpuqual::test
