@@ -9,6 +9,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/node/known_agents.hpp"
 
 namespace gpuqual {
 namespace {
@@ -97,19 +98,26 @@ std::string describe(const std::vector<GpuUser>& users, const sysfs::Path& root)
 }
 
 // KFD does not count a process's page tables and migrated pages, so no sum can be drawn up while
-// one is at work.
+// one is at work. An agent has next to none of either, and never leaves.
 OwnerlessVram read_ownerless_vram(const Gpu& gpu, const std::vector<Gpu>& all,
                                   const sysfs::Path& root) {
   const sysfs::Path device = sysfs::pci_device(gpu.device_pci(), root);
   if (gpu.shares_host_memory()) return {.why_unknown = "the GPU has no memory of its own"};
-  const auto used = read_count(device / "mem_info_vram_used");
+  auto used = read_count(device / "mem_info_vram_used");
   if (!used) return {.why_unknown = "mem_info_vram_used cannot be read"};
   std::error_code unlisted;
   const std::filesystem::directory_iterator listing(root / kKfdProcesses, unlisted);
   if (unlisted) return {.why_unknown = "the driver's list of processes cannot be read"};
   for (const Gpu& part : all) {
     if (part.device_pci() != gpu.device_pci()) continue;
-    const std::vector<GpuUser> users = read_gpu_users(part, root);
+    std::vector<GpuUser> users;
+    for (const GpuUser& user : read_gpu_users(part, root)) {
+      if (is_known_agent(user, root)) {
+        *used -= std::min(*used, static_cast<int64_t>(user.vram_bytes));
+      } else {
+        users.push_back(user);
+      }
+    }
     if (!users.empty()) return {.why_unknown = "the GPU is in use by " + describe(users, root)};
   }
   if (sysfs::any_connector(device, "enabled", "enabled"))

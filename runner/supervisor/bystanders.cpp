@@ -4,7 +4,31 @@
 
 #include <algorithm>
 
+#include "core/node/kfd_topology.hpp"
+#include "core/node/known_agents.hpp"
+
 namespace gpuqual {
+namespace {
+
+// Those that a device cgroup hides count too, or a job that shares this run's GPUs would seem to be
+// on every GPU. KFD gives a CPU the id 0, and refuses the id of a hidden GPU.
+size_t count_gpus_of_host(const Inventory& node) {
+  const auto is_gpu = [](const sysfs::Path& folder) {
+    return read_number(folder / "gpu_id") != 0U;
+  };
+  const size_t listed = std::ranges::count_if(list_folder(sysfs::Path("/") / kKfdNodes), is_gpu);
+  return std::max(listed, node.gpus.size() + node.unsupported.size()) - node.unsupported.size();
+}
+
+// On a host with one GPU, every job has a queue on every GPU.
+bool may_be_agent(const GpuUser& user, const Inventory& node) {
+  if (!looks_like_agent(user, node.gpus.size())) return false;
+  if (is_known_agent(user)) return true;
+  const size_t gpus = count_gpus_of_host(node);
+  return gpus > 1 && looks_like_agent(user, gpus);
+}
+
+}  // namespace
 
 // Only a device's first partition has sensors. A GPU without a reading is not known to be idle.
 bool Bystanders::has_read_idle(const Gpu& gpu, double seconds) const {
@@ -22,7 +46,7 @@ bool Bystanders::has_read_idle(const Gpu& gpu, double seconds) const {
 bool Bystanders::is_idle_agent(const GpuUser& user, const Gpu& gpu) {
   // A job that has just started looks the same, but not for long.
   constexpr double kSecondsToWatch = 1;
-  if (!looks_like_agent(user, node_.gpus.size())) return false;
+  if (!may_be_agent(user, node_)) return false;
   if (agents_.contains({user.pid, gpu.index})) return has_read_idle(gpu, 0);
   const double first_seen = first_seen_.try_emplace(user.pid, recorder_.now()).first->second;
   if (recorder_.now() - first_seen < kSecondsToWatch || !has_read_idle(gpu, kSecondsToWatch))
@@ -56,7 +80,7 @@ std::vector<GpuUser> Bystanders::others_during_check(const Gpu& gpu) const {
   std::vector<GpuUser> users = read_gpu_users(gpu);
   std::erase_if(users, [&](const GpuUser& user) {
     return is_named_in(names_, user) ||
-           (agents_.contains({user.pid, gpu.index}) && looks_like_agent(user, node_.gpus.size()));
+           (agents_.contains({user.pid, gpu.index}) && may_be_agent(user, node_));
   });
   return users;
 }

@@ -131,6 +131,16 @@ TEST_F(MadeUpGpu, MemoryIsOwnerlessOnlyIfNoKindOfOwnerExplainsIt) {
   EXPECT_THAT(ownerless().why_unknown, HasSubstr("process 11"));
 }
 
+TEST_F(MadeUpGpu, AnAgentThatNeverLeavesHidesNoLeak) {
+  root_.write(device_ + "mem_info_vram_used", std::to_string(3000 * kMebibyte));
+  root_.write(processes_ + "11/queues/0/gpuid", "77");
+  root_.write(processes_ + "11/vram_77", std::to_string(10 * kMebibyte));
+  root_.write("proc/11/comm", "rdcd\n");
+  EXPECT_EQ(ownerless().bytes, 2990 * kMebibyte);
+  root_.write("proc/11/comm", "python3\n");
+  EXPECT_EQ(ownerless().bytes, std::nullopt);
+}
+
 TEST(VramRelease, MemoryThatIsStillBeingWipedIsNoLeak) {
   int reads = 0;
   const auto falling = [&] { return OwnerlessVram{++reads < 3 ? 900 : 10}; };

@@ -14,12 +14,21 @@ using testing::IsEmpty;
 
 constexpr const char* kSecondBus = "23";
 
-std::unique_ptr<Child> start_other_job(const LiveNode& node, Words buses) {
-  buses.insert(buses.begin(), GPUQUAL_BINARY_DIR "/tests/bin/gpu-holder");
+constexpr const char* kGpuHolder = GPUQUAL_BINARY_DIR "/tests/bin/gpu-holder";
+
+std::unique_ptr<Child> start_other_job(const LiveNode& node, Words buses,
+                                       const std::string& program = kGpuHolder) {
+  buses.insert(buses.begin(), program);
   auto job = std::make_unique<Child>(buses, node.environment());
   while (job->output().read_line(1min).value() != "holding") {
   }
   return job;
+}
+
+std::unique_ptr<Child> start_as_rdcd(const LiveNode& node) {
+  const Scratch folder;
+  std::filesystem::create_symlink(kGpuHolder, folder / "rdcd");
+  return start_other_job(node, {"03"}, folder / "rdcd");
 }
 
 void await_event(const BackgroundRun& run, const std::string& text) {
@@ -54,10 +63,19 @@ TEST(BusyGpu, IsNotOneWithAMonitoringAgentsIdleQueue) {
   EXPECT_THAT(run.outcome.output, HasSubstr("process " + std::to_string(agent->pid())));
 }
 
+TEST(BusyGpu, IsAHostsOnlyGpuWithAnIdleJobButNotWithAKnownAgent) {
+  const LiveNode node({"mi210"});
+  const Words options = {"--filter", "Runtime.Answers", "--xnack", "off"};
+  const auto agent = start_as_rdcd(node);
+  EXPECT_EQ(FinishedRun(options, node.environment()).outcome.code, 0);
+  const auto job = start_other_job(node, {"03"});
+  EXPECT_EQ(FinishedRun(options, node.environment()).outcome.code, 3);
+}
+
 // The load is that of an ignored process, so that only the sensor tells against the other one.
 TEST(BusyGpu, IsOneThatReadsBusyHoweverSmallItsUser) {
   const LiveNode node({"mi210", "--inject", "kernel-hang:after=0"});
-  const auto small_job = start_other_job(node, {"03"});
+  const auto small_job = start_as_rdcd(node);
   const Child load({built("gpuqual-suites"), "--gtest_filter=Runtime.Answers"}, node.environment());
   await("load", [&] { return node.shell("cat $gpu/gpu_busy_percent").starts_with("100"); });
   const FinishedRun run({"--filter", "Runtime.Answers", "--xnack", "off", "--ignore-process",
