@@ -85,6 +85,10 @@ std::optional<Result> WatchedJob::result(std::vector<Finding>& findings) const {
                   fmt::format("{} {}", attached_ ? describe() : "the command", exit_->describe()));
     Finding failure = make_finding(kind::kTestFailed, std::nullopt, result.message);
     if (exit_->signal != 0) failure.signal = exit_->signal;
+    // `repro --from` repeats checks and tests, and a watch has neither.
+    failure.advice =
+        "Give the job's output to `gpuqual diagnose`. `gpuqual repro -- COMMAND` narrows down the "
+        "conditions under which it fails.";
     findings.push_back(failure);
   }
   if (output_) {

@@ -61,6 +61,9 @@ void GpuHistory::add(const Sample& sample, bool is_resting) {
   const auto has = [&](const char* name) { return sample.sensor(name) > 0.0; };
   is_stopped_ = has(sensor::kStopped);
   saw_progress_signs_ = saw_progress_signs_ || sample.sensor(sensor::kWakeups);
+  in_doubt_.add(*busy >= kPinnedPercent && is_resting && sample.sensor(sensor::kWakeups) == 0.0 &&
+                    has(sensor::kSpinning),
+                seconds, 0);
   const bool was_woken = has(sensor::kWakeups) && !has(sensor::kOnOtherGpus) && !stalls_.current();
   const Moment moment{.time = sample.time,
                       .seconds = seconds,

@@ -73,6 +73,9 @@ class GpuHistory {
   bool has_load_sensor() const { return has_load_sensor_; }
   bool is_stopped() const { return is_stopped_; }
   bool saw_progress_signs() const { return saw_progress_signs_; }
+  // Up to now, for how long the GPU, the driver and a spinning thread have shown a hung kernel,
+  // whatever other threads did.
+  double seconds_in_doubt() const { return in_doubt_.now.seconds; }
 
   // The longest of each so far.
   const Hindrance& slow_clock() const { return slow_clock_.longest; }
@@ -101,6 +104,7 @@ class GpuHistory {
   Streak slow_clock_;
   Streak held_by_cap_;
   Streak evicted_;
+  Streak in_doubt_;
   std::optional<double> pid_;
   std::optional<double> job_;
   std::optional<double> last_time_;

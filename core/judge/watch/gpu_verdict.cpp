@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/judge/watch/job_sensors.hpp"
+
 namespace gpuqual::watch {
 namespace {
 
@@ -36,7 +38,7 @@ class GpuVerdict {
     if (job_.straggler && job_.straggler->gpu == gpu_.index && result_.status != Status::kHang) {
       report(kind::kStraggler, job_.straggler->is_likely, job_.straggler->evidence);
     }
-    const bool waits_for_another = job_.straggler || job_.held_up_by;
+    const bool waits_for_another = job_.straggler || is_held_up();
     if (result_.status == Status::kPass && !waits_for_another) judge_supply();
     judge_hindrances();
     if (result_.status == Status::kPass) judge_coverage();
@@ -63,9 +65,15 @@ class GpuVerdict {
                 stall.is_pinned ? kStuckKernelAdvice : kStuckCopyAdvice);
   }
 
-  // A thread that waits may wait for any GPU of its job, or for another rank.
+  bool is_held_up() const { return job_.held_up_by && job_.held_up_by != gpu_.index; }
+
+  // A thread that spins may wait for another rank, and one that sleeps in the driver for any GPU of
+  // its own process.
   bool is_explained_by_others(const Stall& stall) const {
-    return !stall.is_pinned && (job_.held_up_by || job_.has_busy_gpu);
+    if (job_.absent) return job_.absent != gpu_.index || !stall.is_likely_hang();
+    const bool awaits_this_gpu =
+        stall.is_likely_hang() && !(stall.latest.sensor(sensor::kOnOtherGpus) > 0.0);
+    return !stall.is_pinned && (is_held_up() || (job_.has_busy_gpu && !awaits_this_gpu));
   }
 
   void judge_open_stall(const Stall& stall) {
@@ -93,6 +101,10 @@ class GpuVerdict {
       result_.worsen(Status::kBlocked, describe_hang(gpu_, stall) +
                                            ", until that process ended. The command succeeded, so "
                                            "this was a hang only if it killed the process");
+    } else if (job_.ending != Ending::kFailed && !stall.is_pinned && !stall.is_likely_hang()) {
+      // Many a healthy program ends with a computation on the CPU.
+      result_.worsen(Status::kBlocked,
+                     describe_hang(gpu_, stall) + ". That process has ended, and how is not known");
     } else if (stall.is_stuck() || job_.ending == Ending::kFailed) {
       report_hang(stall, ". That lasted until the process ended");
     }
@@ -152,6 +164,14 @@ class GpuVerdict {
     if (history_.ever_had_process() && !history_.has_load_sensor()) {
       result_.worsen(Status::kBlocked,
                      fmt::format("the load of GPU {} could not be read", gpu_.index));
+    } else if (history_.has_process() && history_.seconds_in_doubt() >= job_.timeout &&
+               !job_.absent) {
+      result_.worsen(
+          Status::kBlocked,
+          fmt::format("GPU {} has been fully busy at little power for the last {:.0f} s, "
+                      "and no work was seen to end. One thread spins and another works: "
+                      "a hang, or very light work",
+                      gpu_.index, history_.seconds_in_doubt()));
     } else if (load.seconds() >= kLeastSeconds) {
       result_.message =
           fmt::format("busy {:.0f}% of {:.0f} s", load.busy_percent(), load.seconds());

@@ -12,7 +12,8 @@ struct JobFacts {
   double timeout = 0;
   std::optional<Straggler> straggler;
   std::optional<int> held_up_by;  // a GPU that stays on one piece of work, which others wait for
-  bool has_busy_gpu = false;      // at the end
+  std::optional<int> absent;      // the one GPU that idles while all others wait in a collective
+  bool has_busy_gpu = false;      // at the end, and among several
 };
 
 void judge_gpu(const Gpu& gpu, const GpuHistory& history, const JobFacts& job,

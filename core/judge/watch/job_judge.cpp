@@ -7,6 +7,49 @@
 #include "core/judge/watch/job_sensors.hpp"
 
 namespace gpuqual::watch {
+namespace {
+
+// One that ended with an earlier process explains nothing that came later, unless it was a hang.
+std::optional<int> gpu_on_one_kernel(const GpusOfJob& job, double timeout) {
+  constexpr double kSecondsToEndJob = 5;
+  double last_seen = 0;
+  for (const auto& [gpu, history] : job) {
+    if (!history->window().empty()) last_seen = std::max(last_seen, history->window().back().time);
+  }
+  std::optional<int> found;
+  for (const auto& [gpu, history] : job) {
+    for (const auto& stall : {history->stalls().current(), history->stalls().final()}) {
+      if (!stall || !stall->is_pinned || stall->seconds() < kLeastSeconds) continue;
+      const bool hung = stall->is_stuck() && stall->seconds() >= timeout;
+      if (hung || stall->ended >= last_seen - kSecondsToEndJob) found = gpu;
+    }
+  }
+  return found;
+}
+
+// Two GPUs and more do not hang at once by chance: they wait for the one rank that has not come.
+std::optional<int> rank_absent_from_collective(const GpusOfJob& job,
+                                               const std::map<int, Sample>& latest,
+                                               double timeout) {
+  std::vector<int> others;
+  std::vector<double> waiting_pids;
+  for (const auto& [gpu, history] : job) {
+    const std::optional<Stall>& stall = history->stalls().current();
+    if (stall && stall->is_pinned && stall->is_stuck() && stall->seconds() >= timeout) {
+      waiting_pids.push_back(stall->pid);
+    } else if (history->has_process()) {
+      others.push_back(gpu);
+    }
+  }
+  if (waiting_pids.size() < 2 || others.size() != 1) return std::nullopt;
+  const Sample& sample = latest.at(others.front());
+  const bool is_rank =
+      std::ranges::count(waiting_pids, sample.sensor(sensor::kPid).value_or(0)) == 0;
+  const bool idles = sample.sensor(sensor::kBusy).value_or(100) <= kIdlePercent;
+  return is_rank && idles ? std::optional(others.front()) : std::nullopt;
+}
+
+}  // namespace
 
 JobJudge::JobJudge(const std::vector<Gpu>& gpus, double timeout) : gpus_(gpus), timeout_(timeout) {
   for (const Gpu& gpu : gpus) histories_.try_emplace(gpu.index, gpu.max_clock_mhz);
@@ -74,13 +117,19 @@ Judgement JobJudge::judge(Ending ending, int own_pid) const {
   for (const GpusOfJob& job : jobs(histories)) {
     JobFacts facts{.ending = ending, .own_pid = own_pid, .timeout = timeout_};
     facts.straggler = find_straggler(job, ending == Ending::kStillRuns, kLeastSeconds);
+    facts.held_up_by = gpu_on_one_kernel(job, timeout_);
+    facts.absent = rank_absent_from_collective(job, latest_, timeout_);
     for (const auto& [gpu, history] : job) {
       if (!facts.straggler && stragglers_.contains(gpu)) facts.straggler = stragglers_.at(gpu);
-      for (const auto& stall : {history->stalls().current(), history->stalls().final()}) {
-        if (stall && stall->is_pinned && stall->seconds() >= kLeastSeconds) facts.held_up_by = gpu;
-      }
-      if (history->has_process() && latest_.at(gpu).sensor(sensor::kBusy) > kIdlePercent)
+      if (job.size() > 1 && history->has_process() &&
+          latest_.at(gpu).sensor(sensor::kBusy) > kIdlePercent)
         facts.has_busy_gpu = true;
+    }
+    if (facts.absent) {
+      facts.straggler = Straggler{*facts.absent, true,
+                                  "is idle, while all the job's others are fully busy at little "
+                                  "power with no work ending, as in a collective. Its rank has not "
+                                  "joined them"};
     }
     for (const auto& [gpu, history] : job) {
       judge_gpu(*std::ranges::find(gpus_, gpu, &Gpu::index), *history, facts, judgement);

@@ -115,8 +115,49 @@ TEST(WatchJudge, OneLongKernelIsNoHang) {
 }
 
 TEST(WatchJudge, LightWorkThatEndsIsNoHang) {
-  for (const Readings& sign : {Readings{{kWakeups, 40}}, {{kWorking, 1}}})
+  for (const Readings& sign : {Readings{{kWakeups, 40}}, {{kWorking, 1}, {kSpinning, 0}}})
     EXPECT_THAT(MadeUpWatch().then(60, changed(kHungKernel, sign)).outcome(), IsEmpty());
+}
+
+TEST(WatchJudge, AThreadThatWorksBesideAHungKernelGivesNoPass) {
+  EXPECT_THAT(MadeUpWatch().then(60, changed(kHungKernel, {{kWorking, 1}})).outcome(),
+              ElementsAre("blocked@0"));
+}
+
+TEST(WatchJudge, ALongKernelAtTheEndOfAProcessHidesNothing) {
+  const Readings next = {{kPid, 8}};
+  MadeUpWatch script;
+  script.then(5, kAtWork).then(5, kLongKernel).then(1, kGone).then(5, changed(kAtWork, next));
+  EXPECT_THAT(script.then(20, changed(kAwaitsCopy, next)).outcome(), ElementsAre("hang@0"));
+  MadeUpWatch starved;
+  for (int step = 0; step < 5; ++step) starved.then(30, kHostSleeps).then(5, kLongKernel);
+  EXPECT_THAT(starved.outcome(Ending::kSucceeded), ElementsAre("starved-gpu@0"));
+}
+
+TEST(WatchJudge, WorkOfAnotherProcessHidesNoHungCopy) {
+  MadeUpWatch watch(2);
+  watch.each(30, [](int gpu, double) {
+    return gpu == 0 ? kAtWork : changed(kAwaitsCopy, {{kPid, 8}});
+  });
+  EXPECT_THAT(watch.outcome(), ElementsAre("hang@1"));
+}
+
+TEST(WatchJudge, ALastComputationOnTheCpuIsNoHang) {
+  MadeUpWatch watch;
+  watch.then(30, kAtWork).then(20, kHostSpins);
+  EXPECT_THAT(watch.outcome(Ending::kUnknown), ElementsAre("blocked@0"));
+  EXPECT_THAT(watch.outcome(Ending::kFailed), ElementsAre("hang@0"));
+}
+
+TEST(WatchJudge, BlamesTheRankThatIsMissingFromACollective) {
+  for (const auto& [missing, finding] :
+       {std::pair{kHostSleeps, "straggler@1"}, std::pair{kAwaitsCopy, "hang@1"}}) {
+    MadeUpWatch watch(4);
+    watch.each(30, [&missing = missing](int gpu, double) {
+      return changed(gpu == 1 ? missing : kHungKernel, {{kPid, 7 + gpu}});
+    });
+    EXPECT_THAT(watch.outcome(), ElementsAre(finding));
+  }
 }
 
 TEST(WatchJudge, TellsAHungCopyFromAHostThatSleeps) {
