@@ -63,7 +63,7 @@ Lane::Lane(Job job, RunContext& context) : job_(std::move(job)), context_(contex
 }
 
 void Lane::advance() {
-  if (worker_ && !failed_) watch_worker();
+  if (worker_ && !failed_ && !interruption()) watch_worker();
   if (failed_) await_failed_process();
   if (!worker_ && !job_.checks.empty() && !interruption()) launch();
 }
@@ -285,8 +285,10 @@ void Lane::end_worker(Status status, const std::string& what_happened, std::opti
   if (!worker_->process().wait()) failed_->threads = read_threads(worker_->process().pid());
   failed_->host_cause = host_cause_of_failure();
   failed_->held = context_.options.hold && status == Status::kHang;
-  // A debugger takes seconds, and the first hang of a run tells the most.
-  if (status == Status::kHang && !context_.has_stacks) {
+  // A debugger takes seconds, which a scheduler's health check does not have. The first hang of a
+  // run tells the most.
+  if (status == Status::kHang && !failed_->host_cause && !context_.is_passive &&
+      !context_.has_stacks) {
     context_.has_stacks = true;
     failed_->stacks.emplace(worker_->process().pid());
   } else {
@@ -304,8 +306,10 @@ void Lane::let_failed_process_go() {
 }
 
 void Lane::await_failed_process() {
+  // A hang counts, even if the run is interrupted before all about it is known.
+  const bool is_last_call = failed_->status == Status::kHang && interruption();
   if (failed_->stacks) {
-    if (!failed_->stacks->advance()) return;
+    if (!failed_->stacks->advance() && !is_last_call) return;
     keep_stacks(failed_->stacks->text(), context_.recorder.folder());
     failed_->stacks.reset();
     let_failed_process_go();
@@ -313,17 +317,18 @@ void Lane::await_failed_process() {
   const bool gone = failed_->held || worker_->process().wait().has_value();
   const auto is_read = [this](int gpu) { return sensors(gpu).is_up_to_date(); };
   const bool is_all_known = gone && counters_are_in() && std::ranges::all_of(gpus_, is_read);
-  if (!is_all_known && since(failed_->since) < kTimeToDie) return;
+  if (!is_all_known && !is_last_call && since(failed_->since) < kTimeToDie) return;
 
   std::string what_happened = failed_->what_happened;
-  if (!gone)
+  if (!gone && !is_last_call)
     what_happened += fmt::format("; process {} cannot be killed", worker_->process().pid());
   if (probed_) {
     record_failed_probe();
   } else {
     record_failed_process(what_happened);
   }
-  if (failed_->held) hold_for_debugger(worker_->process().pid(), context_.recorder.folder());
+  if (failed_->held && !is_last_call)
+    hold_for_debugger(worker_->process().pid(), context_.recorder.folder());
   if (probed_ || !gone) {
     for (const int gpu : probed_ ? std::vector{*probed_} : gpus_) {
       context_.lost[gpu] =

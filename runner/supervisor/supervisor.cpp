@@ -106,6 +106,7 @@ void run_phase(const Phase& phase, RunContext& context) {
     release_if_all_arrived(lanes);
     watch_node(context, streams);
   }
+  for (Lane& lane : lanes) lane.advance();  // to record a hang that it has seen
 }
 
 void report_monitor_restart(const std::string& how, RunContext& context) {

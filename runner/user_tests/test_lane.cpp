@@ -62,6 +62,11 @@ void TestLane::advance() {
     return true;
   };
   for (int steps = 0; steps < kMostSteps && !interruption() && step();) ++steps;
+  // A hang counts, even if the run is interrupted before all about it is known.
+  if (interruption() && state_ == State::kEnding && current_.result.status == Status::kHang) {
+    if (stacks_) keep_stacks_of_hang();
+    conclude();
+  }
 }
 
 std::vector<LineStream*> TestLane::streams() {
@@ -234,7 +239,7 @@ bool TestLane::watch() {
 
 bool TestLane::keep_stacks_of_hang() {
   process_->advance();  // or its unread output would keep the supervisor's loop spinning
-  if (!stacks_->advance()) return false;
+  if (!stacks_->advance() && !interruption()) return false;
   keep_stacks(stacks_->text(), context_.recorder.folder());
   stacks_.reset();
   if (!current_.is_held) process_->kill_family();
@@ -253,15 +258,16 @@ bool TestLane::conclude() {
   const bool is_all_known =
       exit && std::ranges::all_of(gpus(), is_read) &&
       (context_.switches == nullptr || context_.switches->is_settled(current_.gpus));
-  if (!is_all_known && since(current_.since) < kTimeToDie) return false;
+  const bool is_last_call = result.status == Status::kHang && interruption();
+  if (!is_all_known && !is_last_call && since(current_.since) < kTimeToDie) return false;
   // A scheduler signals a job's children first, and that is no fault of the test.
-  if (exit && exit->was_told_to_stop() && since(current_.since) < 1s) return false;
+  if (exit && exit->was_told_to_stop() && !is_last_call && since(current_.since) < 1s) return false;
 
   const pid_t pid = process_->child().pid();
   for (const int gpu : current_.gpus) {
     if (result.status < Status::kHang) break;
     context_.suspect[gpu] = fmt::format("the {} in {}", to_string(result.status), result.check);
-    if (exit) continue;
+    if (exit || is_last_call) continue;
     context_.lost[gpu] =
         fmt::format("GPU {} is held by process {}, which cannot be killed since {}", gpu, pid,
                     context_.suspect[gpu]);
@@ -273,7 +279,7 @@ bool TestLane::conclude() {
   add_surroundings(result);
   if (!result.measurements.empty()) stage_.measured_on[current_.turn.test] = gpu_;
   record();
-  if (current_.is_held) hold_for_debugger(pid, context_.recorder.folder());
+  if (current_.is_held && !is_last_call) hold_for_debugger(pid, context_.recorder.folder());
   process_.reset();
   return true;
 }

@@ -126,6 +126,7 @@ void TestRunner::run_stage(TestStage& stage) {
     watch_(streams,
            std::ranges::any_of(lanes, &TestLane::is_ending) ? kWaitForExit : kLongestWaitOfStage);
   }
+  for (TestLane& lane : lanes) lane.advance();  // to record a hang that it has seen
 }
 
 void TestRunner::run_round(const std::function<void()>& between_stages) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
@@ -56,6 +57,21 @@ TEST(OwnTests, AHangCostsOneTestAndThePatternIsNamed) {
   const Outcome refused = gpuqual({"repro", "--from", elsewhere.path()});
   EXPECT_EQ(refused.code, 2);
   EXPECT_THAT(refused.output, HasSubstr("is a copy"));
+}
+
+TEST(OwnTests, AHangStillFailsARunThatIsInterruptedWhileItsStacksAreRead) {
+  const Scratch folder;
+  folder.write("eu-stack", "#!/bin/sh\nkill -TERM $PPID\nexec sleep 100\n");
+  std::filesystem::permissions(folder / "eu-stack", std::filesystem::perms::owner_all);
+  const Environment path = {{"PATH", folder.path().string() + ":" + std::getenv("PATH")}};
+  const FinishedRun own({"--virtual", "mi210", "--xnack", "off", "--filter", "Command", "--timeout",
+                         "4s", "--", "sleep", "100"},
+                        path);
+  EXPECT_EQ(own.outcome.code, 1) << own.outcome.output;
+  const FinishedRun check({"--virtual", "mi210", "--inject", "kernel-hang:after=0", "--xnack",
+                           "off", "--filter", "Runtime.Answers", "--timeout", "2s"},
+                          path);
+  EXPECT_EQ(check.outcome.code, 1) << check.outcome.output;
 }
 
 TEST(OwnTests, RunUnderEachConditionInEachRound) {
