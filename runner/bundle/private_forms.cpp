@@ -54,6 +54,12 @@ std::deque<Form> make_forms() {
   after(Private::kHost, host + R"(:\d+:\d+ \[\d+\] )");  // RCCL
   after(Private::kHost,
         R"(\d\d:\d\d:\d\d\S* )" + host + R"( (?:kernel|[\w-]+\[\d+\]): )");  // syslog
+  // Slurm, Open MPI, UCX, torchrun and rccl-tests.
+  after(Private::kHost, R"((?:\*\*\* (?:JOB|STEP) \S+ ON|PID \d+ on node|\bPid +\d+ on) +)" + host);
+  after(Private::kHost, R"((?m:^) *(?:(?:Local|Remote|Peer) )?host *: +)" + host + R"(\s*(?m:$))");
+  after(Private::kHost, R"((?m:^)\[)" + host + R"(:\d{3,} *(?::\d+:\d+)?\] )");
+  after(Private::kHost, R"(\bslurmstepd-)" + host);
+  shaped(Private::kHost, R"(\b([a-z][\w-]+\[\d+[-,][\d,-]*\d\]))");  // gpu[01-04]
   after(Private::kHost, R"(://(?:[^\s/]*@)?)" + host);
   after(Private::kHost, R"(\w@([a-z][a-z0-9.-]*[a-z0-9])(?:[^\w.-]|\.?$|\.\s))");
   after(
@@ -62,6 +68,7 @@ std::deque<Form> make_forms() {
 
   after(Private::kUser, R"(/(?:home\d*|homes|users|scratch)/([\w.@-]*\w))");
   after(Private::kUser, R"((?:\b|_)(?:USER(?:NAME)?|LOGNAME)=\\?["']?([a-z_][\w.-]*))");
+  after(Private::kUser, R"(/(?:pytest-of-|torchinductor_)([\w.-]*\w))");
   after(Private::kUser, R"(--user(?:name)? +([a-z_][\w.-]*))");
   after(Private::kUser, R"(([\w.-]+) is (?:not )?member of )");  // rocminfo
   after(Private::kUser, R"(://([\w.-]+)(?::[^\s/]*)?@)");
@@ -76,7 +83,7 @@ std::deque<Form> make_forms() {
   shaped(Private::kAddress, R"(\b([23f][0-9a-f]{3}(?::)" + group + "){0,6}::(?:" + group +
                                 "(?::" + group + R"(){0,6})?)(?:\W|$))");
   shaped(Private::kAddress,
-         R"(\b((?:[0-9a-f]{2}:){5,}[0-9a-f]{2}|(?:[0-9a-f]{2}-){5}[0-9a-f]{2})\b)");
+         R"(\b((?:[0-9a-f]{2}:){5,}[0-9a-f]{2}|(?:[0-9a-f]{2}-){5,}[0-9a-f]{2})\b)");
   shaped(Private::kAddress, R"(\b((?:[0-9a-f]{4}:){3}[0-9a-f]{4}|(?:en|wl)x[0-9a-f]{12})\b)");
 
   after(Private::kSerial,

@@ -107,7 +107,11 @@ void for_each_text(const std::filesystem::path& file, const TakeString& take,
 }  // namespace
 
 void learn_from_file(const std::filesystem::path& file, Redactor& redactor) {
+  const bool is_fleets = file.filename() == "fleet.json";
   const auto learn = [&](const std::string& key, const std::string& text) {
+    // Slurm's name for a node need not be its host name, and one that gave no report has no other.
+    if (is_fleets && (key == "node" || key == "left_out") && text.find(' ') == text.npos)
+      redactor.add(Private::kHost, text);
     if (const auto what = told_by_key(key)) redactor.add(*what, text);
     redactor.learn(text);
     if (key != "command" && key != "arguments" && key != "repeat") return;

@@ -43,6 +43,22 @@ size_t start_of_labels(std::string_view text, size_t begin) {
   return begin;
 }
 
+// Long text is cut with an ellipsis, which may fall within a value. Where its remains lie.
+std::vector<std::pair<size_t, size_t>> cut_spellings(std::string_view text,
+                                                     std::string_view spelling) {
+  constexpr std::string_view kEllipsis = "…";
+  constexpr size_t kShortestRemains = 4;
+  std::vector<std::pair<size_t, size_t>> found;
+  for (size_t cut = text.find(kEllipsis); cut != text.npos; cut = text.find(kEllipsis, cut + 1)) {
+    for (size_t size = std::min(cut, spelling.size() - 1); size >= kShortestRemains; --size) {
+      if (text.substr(cut - size, size) != spelling.substr(0, size)) continue;
+      found.emplace_back(cut - size, cut);
+      break;
+    }
+  }
+  return found;
+}
+
 std::string without_quotes(const std::string& quoted) {
   return quoted.substr(1, quoted.size() - 2);
 }
@@ -120,6 +136,8 @@ void Redactor::learn_opaque_words(std::string_view text) {
 void Redactor::find_known(std::string_view text, std::vector<Span>& spans) const {
   const std::string lower = lower_case(text);
   for (const auto& [spelling, known] : spellings_) {
+    for (const auto& [begin, end] : cut_spellings(lower, spelling))
+      spans.push_back({begin, end, known});
     for (size_t at = lower.find(spelling); at != lower.npos; at = lower.find(spelling, at + 1)) {
       Span span{at, at + spelling.size(), known};
       if (spelling.size() < kShortestDistinct && !is_whole_word(lower, at, span.end)) continue;

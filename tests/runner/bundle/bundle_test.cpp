@@ -14,11 +14,15 @@ class BundleCommand : public InShell {
     MadeRun run("Zebra17.hpc.plantsite.edu");
     run.start.command = "gpuqual run -- /home/quentin/train --token 'tok&en\"9<x'";
     run.node.gpus[0].unique_id = "9e3779b97f4a7c15";
+    run.node.gpus[0].serial = "CARDPLANT";
+    run.node.host.serial = "CHASSISPLANT";
     run.triad(0).worsen(Status::kFail, "ZEBRA17 lost 10.9.8.7 with tok&en\"9<x");
     run.triad(0).notes["quentin"] = std::string(35, '-') + "zebra17";
     run.write(folder_ / "out");
     write_reports(read_run(folder_ / "out"), folder_ / "out");
     folder_.write("out/logs/zebra17-quentin.log", "hive 0x9E3779B97F4A7C15 envsecret77\n");
+    folder_.write("out/fleet.json",
+                  R"({"nodes": [{"node": "okapi9", "reason": "okapi9 is down"}]})");
     folder_.write("out/core", "\177ELF UNRELATED=outsider");
     folder_.write("private/key", "outsider");
   }
@@ -51,8 +55,9 @@ TEST_F(BundleCommand, AnswersTheFormAndTakesNothingElse) {
 
 TEST_F(BundleCommand, RedactedHasNoPlantedWordAndStillOpens) {
   const std::string all = lower_case(bundled("--redact"));
-  for (const char* planted : {"zebra", "ebra17", "plantsite", "quentin", "tok&", "9<x", "envsecret",
-                              "10.9.8.7", "9e3779b9", "outsider"}) {
+  for (const char* planted :
+       {"zebra", "ebra17", "plantsite", "quentin", "tok&", "9<x", "envsecret", "10.9.8.7",
+        "9e3779b9", "outsider", "cardplant", "chassisplant", "okapi"}) {
     EXPECT_EQ(all.find(planted), std::string::npos) << planted;
   }
   EXPECT_EQ(report("gpuqual-bundle/run").json["verdict"], "fail");

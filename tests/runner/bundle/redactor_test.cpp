@@ -21,6 +21,13 @@ TEST(Redactor, ReplacesWhatItsFormOrContextGivesAway) {
       {"run --api-key abc123xyz; sent abc123xyz", "run --api-key secret-1 sent secret-1"},
       {"HF_TOKEN='a b'\\''c' x", "HF_TOKEN='secret-1' x"},
       {"https://bob:pa55word@git.corp.net/x", "https://user-1:secret-1@host-1/x"},
+      {"*** JOB 44 ON rack7 CANCELLED", "*** JOB 44 ON host-1 CANCELLED"},
+      {"rank 3 with PID 0 on node rack7 exited", "rank 3 with PID 0 on node host-1 exited"},
+      {"  host      : rack7", "  host      : host-1"},
+      {"[rack7:44110] *** Process received", "[host-1:44110] *** Process received"},
+      {"#  Rank  0 Pid  123 on   rack7 device", "#  Rank  0 Pid  123 on   host-1 device"},
+      {"srun -w rack[01-04,9]", "srun -w host-1"},
+      {"/tmp/pytest-of-maria/x", "/tmp/pytest-of-user-1/x"},
       {"Serial Number: 692251001124", "Serial Number: serial-1"},
       {"Uuid: GPU-3c6ef372fe94f82a", "Uuid: GPU-serial-1"}};
   for (const auto& [text, wanted] : cases) EXPECT_EQ(after_learning(text), wanted);
@@ -44,6 +51,7 @@ TEST(Redactor, KnowsAValuesOtherSpellings) {
   EXPECT_EQ(redactor.redacted(R"(p&ss\"w<rd p&amp;ss&quot;w&lt;rd p&#38;ss&#34;w&#60;rd)"),
             "secret-1 secret-1 secret-1");
   EXPECT_EQ(redactor.redacted("0xFF00FF00FF00FF 71777214294589695"), "0xserial-1 serial-1");
+  EXPECT_EQ(redactor.redacted("x p&ss\"w…, 00ff00f…"), "x secret-1…, serial-1…");
   EXPECT_EQ(redactor.redacted("VM, nvme, VM_L2"), "host-1, nvme, VM_L2");
 }
 
