@@ -60,8 +60,9 @@ std::optional<std::string> CommandTelemetry::stuck_for(Seconds time) const {
     const watch::GpuHistory& history = judge_->history(gpu.index);
     const std::optional<watch::Stall>& stall = history.stalls().current();
     if (!stall || !stall->is_stuck() || stall->seconds() < time.count()) continue;
-    // A thread that waits may wait for another GPU.
-    if (stall->is_pinned || std::ranges::none_of(judge_->gpus(), is_busy))
+    // A thread that spins may compute on the CPU, and one that waits may wait for another GPU.
+    if (stall->is_pinned ||
+        (stall->is_likely_hang() && std::ranges::none_of(judge_->gpus(), is_busy)))
       return describe_hang(gpu, *stall);
   }
   return std::nullopt;
