@@ -46,12 +46,33 @@ bool is_programs_end(std::string_view line) {
   return says(line, kEnd);
 }
 
+// These count wherever they stand, and whatever else their line says.
+bool is_sure_trouble(std::string_view line) {
+  static const RE2 kTrouble(
+      // How a job ends.
+      R"(^RuntimeError: |exited on signal \d|Caught signal \d|exited with non-zero status|)"
+      R"(Floating point exception|GPU core ?dump|(exit code |exit status )(13[2-9]|-\d)|)"
+      R"(Sending process \d+ closing signal|runner terminated|Engine iteration timed out|)"
+      // The verdicts of tests and tools.
+      R"((^|[=,] )[1-9]\d* failed(,| in )|Out of bounds values : [1-9]|\bpass: FALSE|)"
+      R"(UNCORRECTABLE_COUNT: [1-9]|\bUMC +ENABLED +\d+ +[1-9]|\bloss[ :=]+(?i:nan)\b|)"
+      R"(Returned hipError(IllegalAddress|OutOfMemory|Unknown|ECC)|Fail allocation|)"
+      R"(\.(cpp|cc|hip):\d+: Failure$|)"
+      R"(NCCL WARN Duplicate GPU|Unknown header type 7f|\[AMD/ATI\].*\(rev ff\)|)"
+      // A debugger's stack in the runtime, and the kernel.
+      R"(^#\d+ .*(rocr::|libhsa-runtime|libamdhip)|Kernel panic - |Fence fallback timer expired|)"
+      R"((segfault at|traps:) .* in lib(amdhip|hsa-runtime|rccl|rocblas|MIOpen)|)"
+      R"(IH ring buffer overflow|Unable to locate a BIOS ROM|Resetting wave fronts)",
+      RE2::Latin1);
+  return says(line, kTrouble);
+}
+
 bool is_plain_error(std::string_view line, bool is_drivers) {
   static const RE2 kError(
       R"(\b(ERROR|Error|FATAL|CRITICAL|FAIL|Aborted|Killed)\b|HSA_STATUS_ERROR|hipError[A-Z]|)"
       R"((?i:(error|exception|fatal|failure|panic)\W? ?:|\bfailed\b|\bfail(s|ure)? (to|at|in)\b|)"
       R"(fatal error|bus error|\berror (while|code|in|occurred|-?\d+\b)|timed out|illegal instruction|)"
-      R"(out of memory|permission denied|no such file|command not found|cannot open))",
+      R"(\b(hangs|freezes|crashes)\b|out of memory|permission denied|no such file|command not found|cannot open))",
       RE2::Latin1);
   static const RE2 kDriversError(R"((?i)\b(error|timeout|hang|hung|illegal|unrecoverable)\b)",
                                  RE2::Latin1);
@@ -69,6 +90,7 @@ bool is_routine(std::string_view line) {
       R"(command line: |Modules linked in|LOAD_TA|vendor infoframe|REG_WAIT timeout|EDID|)"
       R"(\b(dc|dcn\d*|dm|dmub|amdgpu_dm)_\w+|detect any CPU devices)",
       RE2::Latin1);
+  if (line.find("Returned hipSuccess") != line.npos) return true;  // as hipGetLastError does
   return !is_programs_end(line) && says(line, kRoutine);
 }
 
@@ -89,6 +111,7 @@ void Doubts::add(const LogLine& line, const LineMatcher& matcher) {
   }
   ++entries_;
   note_form(line, matcher.clues());
+  note_test(line.text);
   if (matcher.has(Clue::kAlarming) && !error_) note_error(line, matcher);
 }
 
@@ -102,8 +125,22 @@ void Doubts::note_form(const LogLine& line, Clues clues) {
                  (looks && is_programs_output(line.text));
 }
 
+void Doubts::note_test(std::string_view line) {
+  if (line.starts_with("[ RUN      ] ")) {
+    unfinished_test_ = quote_doubt(line);
+  } else if (unfinished_test_) {
+    // A test's output need not end its line.
+    static const RE2 kEnd(R"(\[ +(OK|SKIPPED|FAILED|PASSED) +\])", RE2::Latin1);
+    if (says(line, kEnd)) unfinished_test_.reset();
+  }
+}
+
 void Doubts::note_error(const LogLine& line, const LineMatcher& matcher) {
   if (matcher.has(Clue::kHarmless) || is_accounted_for(matcher)) return;
+  if (is_sure_trouble(line.message)) {
+    error_ = quote_doubt(line.text);
+    return;
+  }
   const bool is_drivers = matcher.clues().has_any({Clue::kDriver, Clue::kHostDriver});
   const bool counts =
       is_drivers || matcher.has(Clue::kRocm) || (!line.is_stamped && is_programs_end(line.message));
@@ -122,6 +159,7 @@ std::optional<std::string> Doubts::why_no_answer(
   if (error_) return unknown + *error_;
   if (other_error_ && !has_kernel_entry_) return unknown + *other_error_;
   if (cut_report) return "it lacks the call trace that belongs to: " + quote_doubt(*cut_report);
+  if (unfinished_test_) return "it ends within a test, which may have hung: " + *unfinished_test_;
   if (has_trace_text_) return "it has pieces of a profiler's trace; give the whole file, by itself";
   if (has_kernel_entry_ || is_familiar_) return std::nullopt;
   return "it does not look like a kernel log, a GPU program's output or a trace";

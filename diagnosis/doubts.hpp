@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "diagnosis/line_matcher.hpp"
 
@@ -20,6 +21,7 @@ class Doubts {
 
  private:
   void note_form(const LogLine& line, Clues clues);
+  void note_test(std::string_view line);
   void note_error(const LogLine& line, const LineMatcher& matcher);
 
   uint64_t entries_ = 0;
@@ -27,8 +29,9 @@ class Doubts {
   bool is_familiar_ = false;
   bool has_trace_text_ = false;
   std::optional<std::string> unread_notice_;
-  std::optional<std::string> error_;        // of GPU software, or the end of a program
-  std::optional<std::string> other_error_;  // in a kernel log, that is another device's
+  std::optional<std::string> unfinished_test_;  // of GoogleTest
+  std::optional<std::string> error_;            // of GPU software, or the end of a program
+  std::optional<std::string> other_error_;      // in a kernel log, that is another device's
 };
 
 }  // namespace gpuqual::diagnosis

@@ -59,6 +59,10 @@ constexpr LogClue kLogClues[] = {
     {Clue::kAlarming,
      R"(time(d )?out|dumped|terminate called|illegal|out of memory|denied|\bh[au]ng)"},
     {Clue::kAlarming, R"(no such file|not found|cannot open|unrecoverable)"},
+    {Clue::kAlarming, R"(signal \d|closing signal|non-zero status|exit (code|status) |core ?dump)"},
+    {Clue::kAlarming, R"(terminated|freezes|crashes|pass: FALSE|loss[ :=]+nan|Duplicate GPU)"},
+    {Clue::kAlarming, R"(UNCORRECTABLE_COUNT|UMC +ENABLED|header type 7f|\(rev ff\)|^#\d)"},
+    {Clue::kAlarming, R"(timer expired|buffer overflow|Unable to locate|Resetting wave)"},
     {Clue::kTraceText, R"(KERNEL_DISPATCH"?,|BeginNs"?[,:]|"rocprofiler-sdk-tool")"},
 
     // dmesg signs its errors, in any language.

@@ -168,7 +168,7 @@ constexpr LogPattern kLogPatterns[] = {
     {kSvmRestore, kAnywhere,
      R"((svm_range_restore_work|restore_userptr_worker)( \[\w+\])? hogged CPU)"},
 
-    {kNoCodeObject, kAnywhere, R"(hipErrorNoBinaryForGpu|hipErrorInvalidDeviceFunction)"},
+    {kNoCodeObject, kAnywhere, R"(hipErrorNoBinaryForGpu|\bhipErrorInvalidDeviceFunction)"},
     {kNoCodeObject, kAnywhere, R"(Unable to find code object for all current devices)"},
     {kNoCodeObject, kAnywhere, R"(No compatible code objects found)"},
     {kNoCodeObject, kAnywhere, R"(Missing CO for these ISAs|Cannot find CO in the bundle)"},

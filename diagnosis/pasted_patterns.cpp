@@ -83,7 +83,7 @@ constexpr LogPattern kPastedPatterns[] = {
     says(kind::kNoGpu, R"(/dev/kfd\W{1,3}(Permission denied|no such file|Operation not perm))"),
     says(kind::kNoGpu, R"(hsa api call failure at: \S*rocminfo|\bhsa_init failed)"),
     says(kind::kNoGpu, R"(No HIP GPUs are available|no ROCm-capable device is detected)"),
-    says(kind::kNoGpu, R"(hipErrorNoDevice|HIP_ERROR_NoDevice|No HIP-capable device)"),
+    says(kind::kNoGpu, R"(\bhipErrorNoDevice|HIP_ERROR_NoDevice|No HIP-capable device)"),
     says(kind::kNoGpu, R"(No AMD GPUs specified)"),
     unless(
         Clue::kWorkingGpu,
@@ -95,7 +95,8 @@ constexpr LogPattern kPastedPatterns[] = {
     says(kind::kDriverMismatch, R"(Incompatible kernel and userspace)"),
 
     // rocBLAS and hipBLASLt.
-    says(kind::kNoCodeObject, R"(\bfor GPU arch ?: ?gfx)", kForLibraryKernels),
+    says(kind::kNoCodeObject, R"(\bfor GPU arch : ?gfx|(directory|seek) for GPU arch: ?gfx)",
+         kForLibraryKernels),
     says(kind::kNoCodeObject, R"(Error: Attempting to use hipBLASLt on an? unsupported arch)",
          kForLibraryKernels),
     says(kind::kNoCodeObject, R"(rocblas_status_arch_mismatch|HIPBLAS_STATUS_ARCH_MISMATCH)",

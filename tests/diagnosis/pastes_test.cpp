@@ -118,6 +118,24 @@ TEST(NoAnswer, ForAnErrorOfNoKnownKind) {
   }
 }
 
+TEST(NoAnswer, ForAJobOrAToolThatEndsBadlyInOtherWords) {
+  for (const std::string line :
+       {"===== 1 failed, 200 passed, 3 warnings in 12.1s =====",
+        "mpirun noticed that process rank 3 with PID 0 on node n1 exited on signal 6",
+        "[n1:4411 :0:4411] Caught signal 11 (SIGSEGV: address not mapped)",
+        "[   13.345678] RuntimeError: the communicator was aborted on rank 3", "step 5 loss nan",
+        "[RESULT] [ 1234.5] [action_1] [GPU:: 28851] pass: FALSE", "TOTAL_UNCORRECTABLE_COUNT: 12",
+        "!!! Unknown header type 7f",
+        ":3:hip_device.cpp :615 : 1 us: hipDeviceSynchronize: Returned hipErrorIllegalAddress :",
+        "#1  0x00007f in hipStreamSynchronize () from /opt/rocm/lib/libamdhip64.so.6",
+        "[ RUN      ] Gemm.Large",
+        "[  812.3] python3[44]: segfault at 0 ip 7f1c sp 7ffc error 4 in libamdhip64.so.6[7f+40]",
+        "My MI250 job freezes after an hour.",
+        "[  812.300000] [drm] Fence fallback timer expired on ring sdma0"}) {
+    EXPECT_EQ(diagnose_bytes("step 4 loss 0.3\n" + line).status, 3) << line;
+  }
+}
+
 TEST(NoAnswer, ForWhatIsNoLog) {
   for (const std::string& text :
        std::vector<std::string>{"Dear all,\nthe meeting is on Monday.\n", "name,age\nann,3\n",
@@ -135,6 +153,10 @@ TEST(NoAnswer, IsNotForHealthyOutput) {
        {"epoch 1 loss 0.31\nmax error: 1.2e-07\n0 errors",
         "1/1 Test #1: ErrorPaths ....   Passed    0.1 sec\n100% tests passed, 0 tests failed out "
         "of 1",
+        "[ RUN      ] A.B\n[       OK ] A.B (1 ms)",
+        ":3:hip_error.cpp :36: 1 us: hipGetLastError: Returned hipSuccess :",
+        "-- Building for GPU arch: gfx90a", "GPU 0\nTOTAL_UNCORRECTABLE_COUNT: 0",
+        "1/1 Test #1: Unit_hipErrorNoDevice ....   Passed    0.1 sec",
         "n1:7:7 [0] NCCL INFO Failed to open libibverbs.so[.1]",
         "/opt/amdgpu/share/libdrm/amdgpu.ids: No such file or directory",
         "[    9.100000] amdkcl: module verification failed: signature and/or required key missing",
