@@ -61,7 +61,10 @@ class Power {
   bool resting() const { return boost_ < kRestingBoost; }
   unsigned busy_percent() const;
   // A guess, since no traffic is counted for it.
-  unsigned memory_busy_percent() const { return busy_percent() / 2; }
+  // Waves that hang keep the engine busy, and ask nothing of the memory controllers.
+  unsigned memory_busy_percent() const {
+    return stalled_ > 0 && kernels_ <= stalled_ ? 0 : busy_percent() / 2;
+  }
   double watts() const;  // of this die
   double joules() const { return joules_; }
   const TimeSpent& time_spent() const { return time_spent_; }
