@@ -12,3 +12,7 @@ target_link_libraries(gpuqual PRIVATE gpuqual::runner CLI11::CLI11)
 # CLI11 is slow to compile, twice so with optimisation, and runs once.
 target_compile_options(gpuqual PRIVATE -O0)
 set_target_properties(gpuqual PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# The linker keeps the first copy of each inline function. Those of the optimised library must come
+# first, or the whole program reads and writes JSON with the unoptimised ones.
+target_link_options(gpuqual PRIVATE LINKER:--whole-archive $<TARGET_FILE:gpuqual_runner>
+                    LINKER:--no-whole-archive)
