@@ -50,29 +50,72 @@ bool fails_only_where(const TestRow& row, const std::vector<TestColumn>& columns
   return has_passing_twin;
 }
 
-// Under some condition, it must have failed each time there and passed on a like GPU. Where tests
-// land by chance, one failure would blame a GPU for every flaky test.
-std::optional<int> lone_failing_gpu(const TestRow& row, const Run& run) {
-  std::set<int> failed_on;
-  for (const TestCell& cell : row.cells) {
-    if (cell.failures > 0 && cell.failed_on.empty()) return std::nullopt;
-    failed_on.insert(cell.failed_on.begin(), cell.failed_on.end());
+// By GPU, how often the test of one cell passed.
+using PassesByGpu = std::map<int, int>;
+
+// What the failures of some cells say against one GPU. A flaky test fails as readily on any like
+// GPU, so this is the chance that all would have fallen on one by themselves (Fisher's exact test).
+class CaseAgainstGpu {
+ public:
+  explicit CaseAgainstGpu(const Run& run) : run_(run) {}
+
+  void add(const TestCell& cell, const PassesByGpu& passes) {
+    if (cell.failures == 0) return;
+    failed_on_.insert(cell.failed_on.begin(), cell.failed_on.end());
+    if (cell.failed_on.size() != 1) return;
+    const Gpu* gpu = run_.node.find(*cell.failed_on.begin());
+    double runs_there = cell.failures;
+    double runs = cell.failures;
+    for (const auto& [index, count] : passes) {
+      const Gpu* other = run_.node.find(index);
+      if (gpu == nullptr || other == nullptr || kind_of(*other) != kind_of(*gpu)) continue;
+      runs += count;
+      if (other == gpu) runs_there += count;
+      if (other != gpu) rivals_.insert(index);
+    }
+    for (int drawn = 0; drawn < cell.failures; ++drawn)
+      chance_ *= (runs_there - drawn) / (runs - drawn);
   }
-  if (failed_on.size() != 1) return std::nullopt;
-  const Gpu* gpu = run.node.find(*failed_on.begin());
-  const auto is_like = [&](int index) {
-    const Gpu* other = run.node.find(index);
-    return gpu != nullptr && other != nullptr && kind_of(*other) == kind_of(*gpu);
-  };
-  const auto shows_it = [&](const TestCell& cell) {
-    return cell.failures > 0 && std::ranges::any_of(cell.passed_on, is_like) &&
-           !cell.passed_on.contains(gpu->index) &&
-           cell.failures >= (cell.worst->condition->on_any_gpu ? 3 : 1);
-  };
-  return std::ranges::any_of(row.cells, shows_it) ? std::optional(gpu->index) : std::nullopt;
+
+  // The one GPU that had failures, if a like one passed under the same condition.
+  std::optional<int> suspect() const {
+    if (failed_on_.size() != 1 || rivals_.empty()) return std::nullopt;
+    return *failed_on_.begin();
+  }
+
+  bool is_beyond_chance() const {
+    constexpr double kMostChance = 0.01;
+    return suspect() && chance_ * static_cast<double>(rivals_.size() + 1) <= kMostChance;
+  }
+
+ private:
+  const Run& run_;
+  std::set<int> failed_on_;
+  std::set<int> rivals_;
+  double chance_ = 1;
+};
+
+// A test can show it by failing again and again, and so can many that fail once, if no test of the
+// run passes on one GPU and fails on a second.
+void find_lone_failing_gpus(std::vector<TestRow>& rows,
+                            const std::vector<std::vector<PassesByGpu>>& passes, const Run& run) {
+  CaseAgainstGpu of_all(run);
+  std::map<size_t, int> suspects;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    CaseAgainstGpu of_row(run);
+    for (size_t column = 0; column < rows[row].cells.size(); ++column) {
+      const TestCell& cell = rows[row].cells[column];
+      of_row.add(cell, passes[row][column]);
+      if (cell.passes > 0) of_all.add(cell, passes[row][column]);
+    }
+    if (const auto gpu = of_row.suspect()) suspects[row] = *gpu;
+    if (of_row.is_beyond_chance()) rows[row].only_on_gpu = of_row.suspect();
+  }
+  if (!of_all.is_beyond_chance()) return;
+  for (const auto& [row, gpu] : suspects) rows[row].only_on_gpu = gpu;
 }
 
-void find_row_pattern(TestRow& row, const std::vector<TestColumn>& columns, const Run& run) {
+void find_row_pattern(TestRow& row, const std::vector<TestColumn>& columns) {
   row.worst = Status::kSkip;
   for (const TestCell& cell : row.cells) {
     if (cell.worst != nullptr &&
@@ -91,7 +134,6 @@ void find_row_pattern(TestRow& row, const std::vector<TestColumn>& columns, cons
   };
   row.only_after_idle = fails_only_where(row, columns, idles, &TestColumn::xnack);
   row.only_while_switching = fails_only_where(row, columns, switches, &TestColumn::xnack);
-  row.only_on_gpu = lone_failing_gpu(row, run);
 }
 
 std::vector<std::string> traits_of_row(const TestRow& row) {
@@ -105,22 +147,27 @@ std::vector<std::string> traits_of_row(const TestRow& row) {
 }
 
 // Tests that land by chance run each condition on another GPU, so one bad GPU can pass for a
-// pattern of conditions.
+// pattern of conditions. Nor may too few failures to blame a GPU hide where they were.
 std::string note_on_one_gpu(const std::vector<TestRow>& rows) {
   std::set<int> failed_on;
   std::set<int> used;
   int failures = 0;
+  bool passed_beside = false;
   for (const TestRow& row : rows) {
     if (row.only_on_gpu) return "";
     for (const TestCell& cell : row.cells) {
       failures += cell.failures;
+      passed_beside = passed_beside || (cell.failures > 0 && !cell.passed_on.empty() &&
+                                        cell.passed_on != cell.failed_on);
       failed_on.insert(cell.failed_on.begin(), cell.failed_on.end());
       used.insert(cell.passed_on.begin(), cell.passed_on.end());
     }
   }
   used.insert(failed_on.begin(), failed_on.end());
-  if (failures < 3 || failed_on.size() != 1 || used.size() < 2) return "";
-  return fmt::format("; every failure was on GPU {}", *failed_on.begin());
+  if ((failures < 3 && !passed_beside) || failed_on.size() != 1 || used.size() < 2) return "";
+  return fmt::format(
+      "; every failure was on GPU {}, and --gpus with --repeat 10 tells if by chance",
+      *failed_on.begin());
 }
 
 std::string pattern_of_rows(const std::vector<TestRow>& rows) {
@@ -185,14 +232,21 @@ TestTable test_table_of(const Run& run) {
     table.columns.push_back(column);
   }
   std::map<std::string_view, size_t> rows;
+  std::vector<std::vector<PassesByGpu>> passes;
   for (const Result& result : run.results) {
     if (!result.condition) continue;
     const auto [row, is_new] = rows.try_emplace(result.check, table.rows.size());
-    if (is_new) table.rows.push_back({result.check, std::vector<TestCell>(columns.size())});
-    add_to_test_cell(result, run.times(result),
-                     table.rows[row->second].cells[columns.at(test_column_of(result))]);
+    if (is_new) {
+      table.rows.push_back({result.check, std::vector<TestCell>(columns.size())});
+      passes.emplace_back(columns.size());
+    }
+    const size_t column = columns.at(test_column_of(result));
+    add_to_test_cell(result, run.times(result), table.rows[row->second].cells[column]);
+    if (result.gpu && (result.status == Status::kPass || result.status == Status::kWarn))
+      passes[row->second][column][*result.gpu] += static_cast<int>(run.times(result));
   }
-  for (TestRow& row : table.rows) find_row_pattern(row, table.columns, run);
+  for (TestRow& row : table.rows) find_row_pattern(row, table.columns);
+  find_lone_failing_gpus(table.rows, passes, run);
   std::ranges::sort(table.rows, [](const TestRow& a, const TestRow& b) {
     return std::tie(b.worst, a.name) < std::tie(a.worst, b.name);
   });

@@ -95,6 +95,9 @@ Trial attempt_check(const Attempt& attempt, const RunOptions& options, const Sit
   trial.config = copy_for_trial(site.config_file(), *trial.out / "config.toml");
   trial.baseline = copy_for_trial(site.baseline_file(), *trial.out / "baseline.toml");
   std::vector<std::string> command = run_arguments(trial);
+  // Left out as the default, it would give a user's silent test the time that ctest does.
+  if (!trial.tests.empty() && trial.timeout == RunOptions::kDefaultTimeout)
+    command.insert(command.begin() + 1, {"--timeout", fmt::format("{:g}s", trial.timeout.count())});
   command.insert(command.begin(), gpuqual_program("gpuqual"));
 
   const auto began = Clock::now();

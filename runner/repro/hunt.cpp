@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text.hpp"
 #include "core/base/text_file.hpp"
@@ -201,6 +202,18 @@ void note_if_changed(const std::optional<TextFile>& recorded, Hunt& hunt) {
   hunt.notes.insert(recorded->path + " is no longer as the run read it; the run's copy is used");
 }
 
+// A user's test may be silent for as long as it takes.
+Seconds time_for_tests(const std::set<std::string>& names, const Run& run) {
+  constexpr double kMargin = 2;
+  double longest = 0;
+  for (const Result& result : run.results) {
+    const bool has_ended = result.status != Status::kHang && result.status != Status::kBlocked;
+    if (result.condition && has_ended && names.contains(result.check))
+      longest = std::max(longest, result.seconds);
+  }
+  return Seconds(std::ceil(kMargin * longest));
+}
+
 void add_failures_of(const Run& run, Hunt& hunt) {
   RunOptions& options = hunt.request.run;
   options.strict = options.strict || run.start.strict;
@@ -230,6 +243,8 @@ void add_failures_of(const Run& run, Hunt& hunt) {
     if (lead.condition) put_first(subject.gaps, Seconds(lead.condition->idle_seconds));
     if (lead.condition && lead.condition->switched) adopt_switch(lead, options);
   }
+  if (run.start.tests && !hunt.request.given.contains("--timeout"))
+    options.timeout = std::max(options.timeout, time_for_tests(taken, run));
   if (hunt.subjects.empty()) {
     throw std::invalid_argument(fmt::format(
         "{} holds no failed or unfinished check that is selected and can be repeated; name checks "

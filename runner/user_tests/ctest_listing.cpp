@@ -101,8 +101,8 @@ UserTest read_ctest_entry(const Json& entry) {
     if (name == "ENVIRONMENT") value.get_to(settings);
     if (name == "ENVIRONMENT_MODIFICATION") value.get_to(modifications);
     if (name == "SKIP_RETURN_CODE") test.skip_code = value.get<int>();
-    if (name == "TIMEOUT" && value.get<double>() > 0)
-      test.time_limit = Seconds(value.get<double>());
+    if (name == "TIMEOUT")  // 0 asks for no limit
+      test.time_limit = value.get<double>() > 0 ? Seconds(value.get<double>()) : Seconds::max();
     if (name == "TIMEOUT_AFTER_MATCH") {
       test.limit_after_match = {Seconds(value.at("timeout").get<double>()),
                                 value.at("regex").get<CtestTexts>()};

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <fstream>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
@@ -108,10 +110,11 @@ SuiteContents discover_suite(const std::string& program) {
   SuiteContents contents{.checks = described_checks(listing.output)};
   if (listing.succeeded() && !contents.checks.empty()) return contents;
 
-  if (!listing.succeeded() || parse_gtest_listing(listing.output, program).empty()) {
-    listing = ask_for_listing({program, "--gtest_list_tests"}, without_gtest_settings());
-  }
   if (listing.succeeded()) contents.tests = parse_gtest_listing(listing.output, program);
+  if (contents.tests.empty()) {
+    listing = ask_for_listing({program, "--gtest_list_tests"}, without_gtest_settings());
+    if (listing.succeeded()) contents.tests = parse_gtest_listing(listing.output, program);
+  }
   if (!contents.tests.empty()) return {.tests = std::move(contents.tests)};
   throw std::runtime_error(fmt::format(
       "--suite: `{} --gtest_list_tests` {}{}. Give any program but a GoogleTest one after --",
@@ -135,6 +138,17 @@ std::vector<UserTest> discover_ctest(const std::string& folder) {
   std::vector<UserTest> tests = parse_ctest_listing(listing.output);
   if (tests.empty()) throw std::runtime_error("--ctest: ctest finds no test in " + folder);
   return tests;
+}
+
+std::optional<Seconds> time_limit_of_build(const std::filesystem::path& folder) {
+  constexpr std::string_view kKey = "TimeOut:";
+  std::ifstream settings(folder / "CTestConfiguration.ini");
+  if (!settings.is_open()) settings.open(folder / "DartConfiguration.tcl");
+  double limit = 0;
+  for (std::string line; std::getline(settings, line);) {
+    if (line.starts_with(kKey)) limit = std::strtod(line.c_str() + kKey.size(), nullptr);
+  }
+  return limit > 0 ? std::optional(Seconds(limit)) : std::nullopt;
 }
 
 UserTest test_of_command(const std::vector<std::string>& command) {

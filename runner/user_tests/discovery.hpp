@@ -1,6 +1,8 @@
 // Finds the tests of a program or of a CMake build tree, without running any of them.
 #pragma once
 
+#include <filesystem>
+
 #include "core/model/check_spec.hpp"
 #include "runner/user_tests/user_test.hpp"
 
@@ -15,6 +17,9 @@ struct SuiteContents {
 // These throw std::runtime_error, naming the cause, if they find no test.
 SuiteContents discover_suite(const std::string& program);
 std::vector<UserTest> discover_ctest(const std::string& folder);
+
+// What ctest gives the build's tests that have no TIMEOUT. Its listing leaves that out.
+std::optional<Seconds> time_limit_of_build(const std::filesystem::path& folder);
 
 // Throws std::invalid_argument if there is no such program.
 UserTest test_of_command(const std::vector<std::string>& command);

@@ -102,7 +102,9 @@ bool TestLane::take_turn() {
   if (test().needs_all_gpus) current_.gpus = list_of<int>(context_.gpus, &Gpu::index);
   const auto gpu = current_.gpus.size() == 1 ? std::optional(gpu_) : std::nullopt;
   current_.result = Result{{test().name, gpu, stage_.xnack, stage_.condition}};
-  if (const auto status = context_.recorder.run().status_before_resume(current_.result)) {
+  const auto status = context_.recorder.run().status_before_resume(current_.result);
+  const auto own_gpu = stage_.condition.on_any_gpu ? std::nullopt : std::optional(gpu_);
+  if (status && !stage_.repeated.contains({turn->test, own_gpu})) {
     stage_.queue.finish(current_.turn, *status);
     return true;
   }
@@ -214,7 +216,7 @@ bool TestLane::watch() {
   Result& result = current_.result;
   if (process_->advance()) {
     process_->judge(context_.gpu(gpu_), result);
-  } else if (const auto overdue = process_->why_overdue(context_.options.timeout)) {
+  } else if (const auto overdue = process_->why_overdue(stage_.longest_silence)) {
     const bool is_stopped = process_->child().is_stopped();
     result.worsen(is_stopped ? Status::kBlocked : Status::kHang,
                   is_stopped ? "it was stopped, by SIGSTOP or a debugger" : *overdue);

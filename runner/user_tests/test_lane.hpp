@@ -18,6 +18,9 @@ struct TestStage {
   TestQueue queue;
   std::optional<NotRun> obstacle;     // that keeps every test from running
   std::map<size_t, int> measured_on;  // by test, the GPU on which it gave figures
+  Seconds longest_silence{};
+  // The turns that a resumed run repeats for their fixtures: the test, and its GPU if it has one.
+  std::set<std::pair<size_t, std::optional<int>>> repeated;
 };
 
 // Why no test can start on this GPU, if none can.

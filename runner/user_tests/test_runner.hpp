@@ -22,6 +22,8 @@ class TestRunner {
  private:
   TestStage make_stage(std::optional<Xnack> xnack, const Condition& condition) const;
   std::optional<NotRun> confirm_mode(Xnack mode);
+  void reopen_fixtures(TestStage& stage, std::optional<int> gpu);
+  void run_unjudged(const UserTest& test, const TestStage& stage, std::optional<int> gpu);
   void run_stage(TestStage& stage);
 
   RunContext& context_;

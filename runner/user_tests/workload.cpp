@@ -35,6 +35,7 @@ class TestCollection {
       }
       if (own.insert(listed).second && test.name != listed) renamed[listed] = test.name;
     }
+    tests_.reserve(tests_.size() + tests.size());
     for (UserTest& test : tests) {
       for (std::string& earlier : test.follows) {
         if (renamed.contains(earlier)) earlier = renamed.at(earlier);
@@ -76,7 +77,17 @@ void add_site_program(SiteProgram program, Workload& found) {
   found.programs.push_back(std::move(program));
 }
 
-Workload discover_workload(const TestSources& sources, const std::vector<CheckSpec>& built_in) {
+// Its value does not tell, since it may be given as the checks' default.
+bool is_timeout_given(const RunOptions& options) {
+  for (const std::string& word : options.arguments) {
+    if (word == "--") break;
+    if (word == "--timeout" || word.starts_with("--timeout=")) return true;
+  }
+  return options.timeout != RunOptions::kDefaultTimeout;
+}
+
+Workload discover_workload(const RunOptions& options, const std::vector<CheckSpec>& built_in) {
+  const TestSources& sources = options.tests;
   Workload found{.built_in = built_in, .known_checks = built_in};
   TestCollection tests;
   const bool several = sources.suites.size() + sources.ctest_folders.size() > 1;
@@ -87,7 +98,12 @@ Workload discover_workload(const TestSources& sources, const std::vector<CheckSp
     if (!contents.checks.empty()) add_site_program({program, std::move(contents.checks)}, found);
   }
   for (const std::string& folder : sources.ctest_folders) {
-    tests.add(discover_ctest(folder), folder, several);
+    std::vector<UserTest> listed = discover_ctest(folder);
+    const auto usual = is_timeout_given(options) ? std::nullopt : time_limit_of_build(folder);
+    for (UserTest& test : listed) {
+      if (!test.time_limit) test.time_limit = usual;
+    }
+    tests.add(std::move(listed), folder, several);
   }
   found.tests = tests.take();
   return found;
@@ -136,7 +152,7 @@ void select_within(Workload& workload, const RunOptions& options, const NameFilt
   for (SiteProgram& program : workload.programs)
     select(program.checks, options.level.value_or(Level::kSoak));
   std::erase_if(workload.programs, [](const SiteProgram& each) { return each.checks.empty(); });
-  keep_with_fixtures(workload.tests, filter);
+  if (!options.filter.empty()) keep_with_fixtures(workload.tests, filter);
   if (workload.tests.empty() && workload.programs.empty() && !names_built_in) {
     throw std::invalid_argument(
         "--filter and --level leave none of your tests or checks (`gpuqual list` takes the same "
@@ -179,6 +195,11 @@ std::vector<CheckSpec> Workload::checks() const {
   return all;
 }
 
+Seconds silence_allowed(const RunOptions& options) {
+  constexpr Seconds kLimitOfCtestModule = 1500s;
+  return is_timeout_given(options) ? options.timeout : kLimitOfCtestModule;
+}
+
 CheckSpec spec_of(const UserTest& test) {
   CheckSpec spec;
   spec.name = test.name;
@@ -207,7 +228,7 @@ Workload choose_workload(const RunOptions& options, const std::vector<CheckSpec>
     throw std::invalid_argument(
         "--switch changes clocks or power caps, so it needs --allow-power-control");
   }
-  Workload workload = discover_workload(options.tests, built_in);
+  Workload workload = discover_workload(options, built_in);
   std::vector<std::string> names = texts_of(workload.tests, &UserTest::name);
   std::optional<NameFilter> all_gpus;
   if (!options.tests.all_gpus.empty())

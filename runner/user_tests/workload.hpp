@@ -29,6 +29,10 @@ struct Workload {
 Workload choose_workload(const RunOptions& options, const std::vector<CheckSpec>& built_in,
                          const Site& site);
 
+// For how long a test without a time limit may print nothing. A healthy one can be silent far
+// longer than a step of a check, so without --timeout it gets the time that is usual under ctest.
+Seconds silence_allowed(const RunOptions& options);
+
 // How a test looks to `list`, to `repro` and to a site's limits.
 CheckSpec spec_of(const UserTest& test);
 

@@ -7,6 +7,7 @@
 #include "runner/user_tests/test_environment.hpp"
 #include "runner/user_tests/test_figures.hpp"
 #include "runner/user_tests/test_outcome.hpp"
+#include "runner/user_tests/workload.hpp"
 #include "tests/support/made_run.hpp"
 
 namespace gpuqual::test {
@@ -122,14 +123,42 @@ TEST(TestTable, ASkipIsNoEvidenceForAPattern) {
   EXPECT_EQ(pattern_in(made), "1 test fails (a)");
 }
 
-TEST(TestTable, BlamesAGpuOnlyIfItsLikePassed) {
+bool blames_a_gpu(const MadeRun& made) {
+  return pattern_in(made).find("on GPU 1 only") != std::string::npos;
+}
+
+TEST(TestTable, BlamesAGpuOnlyIfItsLikePassedTooOftenForChance) {
   MadeRun made("n0", 3);
   add_row(made, "a", "ffff", 1);
   EXPECT_EQ(pattern_in(made), "1 test fails (a)");
   add_row(made, "a", "pppp", 0);
+  EXPECT_THAT(pattern_in(made),
+              testing::StartsWith("1 test fails (a); every failure was on GPU 1"));
+  add_row(made, "a", "ffff", 1);
+  add_row(made, "a", "pppp", 0);
   EXPECT_EQ(pattern_in(made), "1 test fails (a), on GPU 1 only");
   add_row(made, "a", "pppf", 2);
   EXPECT_EQ(pattern_in(made), "1 test fails (a)");
+}
+
+TEST(TestTable, ManyTestsBlameAGpuTogetherUnlessOthersAreFlakyElsewhere) {
+  MadeRun made("n0", 2);
+  for (int test = 1; test <= 8; ++test) {
+    EXPECT_FALSE(blames_a_gpu(made)) << test;
+    add_row(made, std::to_string(test), "p", 0);
+    add_row(made, std::to_string(test), "f", 1);
+  }
+  add_row(made, "broken", "f", 0);
+  add_row(made, "broken", "f", 1);
+  EXPECT_EQ(pattern_in(made), "9 tests fail; 8 of them on GPU 1 only");
+  add_row(made, "flaky", "f", 0);
+  add_row(made, "flaky", "p", 1);
+  EXPECT_FALSE(blames_a_gpu(made));
+}
+
+TEST(Workload, ATestMayBeSilentForAsLongAsCtestAllowsUnlessTimeoutIsGiven) {
+  EXPECT_EQ(silence_allowed({.arguments = {"run", "--", "a", "--timeout"}}).count(), 1500);
+  EXPECT_EQ(silence_allowed({.arguments = {"run", "--timeout", "30s"}}).count(), 30);
 }
 
 }  // namespace

@@ -103,6 +103,15 @@ TEST(LikeCtest, EveryPropertyGivesTheSameOutcome) {
   EXPECT_THAT(run.folder.read("junit.xml"), testing::HasSubstr("name=\"odd &#60;&#38;&#34;"));
 }
 
+TEST(LikeCtest, TheBuildsOwnTimeLimitEndsATestThatKeepsPrinting) {
+  const CtestBuild build("add_test(chatty sh -c \"while echo; do sleep 0.1; done\")\n");
+  build.folder.write("DartConfiguration.tcl", "TimeOut: 1\n");
+  EXPECT_EQ(outcomes_under_ctest(build.folder).at("chatty"), "hang");
+  const FinishedRun run({"--virtual", "mi210", "--xnack", "off", "--ctest", build.folder.path(),
+                         "--filter", "chatty"});
+  EXPECT_EQ(run.report.result("chatty", 0, "off")["status"], "hang");
+}
+
 TEST(LikeCtest, WhatDidNotRunIsNoPassThoughCtestSaysSo) {
   const CtestBuild build("set(program [=[" SAMPLE_SUITE R"cmake(]=])
 add_test(nothing "${program}" --gtest_filter=Gone.*)

@@ -96,10 +96,38 @@ TEST(OwnTests, OneThatFailsOnOneGpuAloneNamesIt) {
   const std::string script =
       "cd \"$0\"; test -f first || echo $ROCR_VISIBLE_DEVICES >first; grep -q "
       "$ROCR_VISIBLE_DEVICES first";
-  const FinishedRun run({"--virtual", "2xmi210", "--xnack", "off", "--gpus", "0,1", "--", "sh",
-                         "-c", script, folder.path()});
+  const FinishedRun run({"--virtual", "2xmi210", "--xnack", "off", "--gpus", "0,1", "--repeat", "5",
+                         "--", "sh", "-c", script, folder.path()});
   EXPECT_THAT(run.report.findings(),
               ElementsAre("test-failed", "test-fails-on-one-gpu@" + run.report.pci_of(1)));
+}
+
+TEST(OwnTests, OneThatIsFlakyBlamesNoGpu) {
+  const Scratch folder;
+  const FinishedRun run({"--virtual", "2xmi210", "--xnack", "off", "--gpus", "0,1", "--filter",
+                         "Command", "--", "mkdir", folder / "once"});
+  EXPECT_THAT(run.report.findings(), ElementsAre("test-failed"));
+  EXPECT_THAT(run.outcome.output, HasSubstr("every failure was on GPU"));
+}
+
+TEST(OwnTests, AResumeCleansUpAndSetsUpTheFixturesThatAreStillNeeded) {
+  const Scratch build;
+  build.write("CTestTestfile.cmake", R"cmake(
+add_test(other sh -c "echo other >>done")
+set_tests_properties(other PROPERTIES FIXTURES_SETUP unused)
+add_test(up sh -c "mkdir db && touch server && echo up >>done")
+set_tests_properties(up PROPERTIES FIXTURES_SETUP db)
+add_test(use sh -c "if mkdir once; then rm server; kill -INT $PPID; sleep 100; fi; test -f server")
+set_tests_properties(use PROPERTIES FIXTURES_REQUIRED db)
+add_test(down sh -c "rmdir db && echo down >>done && rm server")
+set_tests_properties(down PROPERTIES FIXTURES_CLEANUP db)
+)cmake");
+  const Outcome stopped = gpuqual({"run", "--virtual", "mi210", "--xnack", "off", "--ctest",
+                                   build.path(), "--filter", "other,use", "--out", build / "run"});
+  ASSERT_EQ(stopped.code, 3) << stopped.output;
+  const Outcome resumed = gpuqual({"run", "--virtual", "mi210", "--resume", build / "run"});
+  EXPECT_EQ(resumed.code, 0) << resumed.output;
+  EXPECT_THAT(split(build.read("done"), "\n"), ElementsAre("other", "up", "down", "up", "down"));
 }
 
 TEST(OwnTests, ASkuWithoutXnackLeavesThatModeOut) {
