@@ -39,6 +39,17 @@ Fulfilment standing_of(const Result& result) {
   return result.gaps.empty() ? Fulfilment::kMet : Fulfilment::kInPart;
 }
 
+// Null if it names none, or one that is not in the table.
+const Gpu* card_blamed_by(const Finding& finding, const Run& run) {
+  if (finding.pci) return run.node.at(finding.pci);
+  return finding.source && finding.source->gpu ? run.node.find(*finding.source->gpu) : nullptr;
+}
+
+bool is_part_of(const Requirement& requirement, const Case& which) {
+  return (!requirement.xnack || !which.xnack || which.xnack == requirement.xnack) &&
+         std::ranges::count(requirement.checks, which.check) > 0;
+}
+
 // In each round that `result` stands for.
 std::vector<double> values_over_rounds(const Run& run, const Result& result,
                                        const Measurement& figure) {
@@ -57,17 +68,13 @@ class RequirementJudge {
     std::set<std::string> unseen(requirement_.checks.begin(), requirement_.checks.end());
     if (unseen.empty()) worsen(Fulfilment::kNotMeasured);
     for (const Result& result : run_.results) {
-      const bool in_mode =
-          !requirement_.xnack || !result.xnack || result.xnack == requirement_.xnack;
-      if (!in_mode || std::ranges::count(requirement_.checks, result.check) == 0 ||
-          !speaks_for(result, gpu_, run_, is_tested)) {
-        continue;
-      }
+      if (!is_part_of(requirement_, result) || !speaks_for(result, gpu_, run_, is_tested)) continue;
       unseen.erase(result.check);
       worsen(standing_of(result));
       if (requirement_.measurement) take_figures(result);
     }
     if (!unseen.empty()) worsen(Fulfilment::kNotMeasured);
+    take_findings();
     SignOffCell cell{gpu_.index, standing_};
     if (!worst_) return cell;
     cell.is_beyond_limit = is_worse(
@@ -80,6 +87,18 @@ class RequirementJudge {
  private:
   void worsen(Fulfilment standing) { standing_ = std::max(standing_, standing); }
   bool is_worse(double a, double b) const { return requirement_.floor ? a < b : a > b; }
+
+  // A check that was stopped after it had found something can pass when the run is resumed.
+  void take_findings() {
+    for (const Finding& finding : run_.findings) {
+      if (finding.severity != Severity::kFail || !finding.source ||
+          !is_part_of(requirement_, *finding.source)) {
+        continue;
+      }
+      const Gpu* blamed = card_blamed_by(finding, run_);
+      if (blamed == nullptr || blamed == &gpu_) worsen(Fulfilment::kNotMet);
+    }
+  }
 
   std::vector<const Measurement*> figures_named(const Result& result,
                                                 const std::string& name) const {
@@ -142,6 +161,50 @@ void add_pin_rows(const Run& run, std::vector<SignOffRow>& rows) {
   }
 }
 
+// By card, and under null for the host.
+std::map<const Gpu*, std::set<std::string>> failures_outside_requirements(const Run& run) {
+  const auto is_required = [&](const Case& which) {
+    return std::ranges::any_of(run.acceptance->requirements,
+                               [&](const Requirement& one) { return is_part_of(one, which); });
+  };
+  std::map<const Gpu*, std::set<std::string>> failures;
+  std::set<std::string> with_findings;
+  for (const Finding& finding : run.findings) {
+    if (finding.severity != Severity::kFail) continue;
+    if (finding.source) with_findings.insert(finding.source->check);
+    const bool has_row = finding.kind == kind::kNotAsPinned ||
+                         finding.kind == kind::kRequirementUnmet ||
+                         (finding.source && is_required(*finding.source));
+    if (!has_row) failures[card_blamed_by(finding, run)].insert(finding.kind);
+  }
+  for (const Result& result : run.results) {
+    if (!is_failure(result.status) || is_required(result)) continue;
+    if (!result.gpu && with_findings.contains(result.check)) continue;
+    std::set<std::string>& its = failures[result.gpu ? run.node.find(*result.gpu) : nullptr];
+    if (its.empty()) its.insert(result.check);
+  }
+  return failures;
+}
+
+// The sheets are read alone, so a card that has failed must not show as all met.
+void add_rows_of_other_failures(const Run& run, std::vector<SignOffRow>& rows) {
+  auto failures = failures_outside_requirements(run);
+  const auto not_met = [](std::optional<int> gpu, const std::set<std::string>& what) {
+    return SignOffCell{gpu, Fulfilment::kNotMet, join_at_most({what.begin(), what.end()}, 4)};
+  };
+  if (const auto host = failures.extract(nullptr)) {
+    rows.push_back({"Other failures of the node", "none", "", {not_met({}, host.mapped())}});
+  }
+  if (failures.empty()) return;
+  SignOffRow& row = rows.emplace_back(SignOffRow{"Other failures of the card", "none"});
+  for (const Gpu& gpu : run.node.gpus) {
+    const auto its = failures.find(&gpu);
+    const Fulfilment clean = is_under_test(gpu, run) ? Fulfilment::kMet : Fulfilment::kNotMeasured;
+    row.cells.push_back(its == failures.end() ? SignOffCell{gpu.index, clean}
+                                              : not_met(gpu.index, its->second));
+  }
+}
+
 }  // namespace
 
 GPUQUAL_ENUM_NAMES(Fulfilment, "standing", "met", "in-part", "warned", "not-measured", "not-met")
@@ -177,6 +240,7 @@ SignOff sign_off(const Run& run) {
           RequirementJudge(terms.requirements[i], gpu, run).judge(is_tested));
     }
   }
+  add_rows_of_other_failures(run, table.rows);
   return table;
 }
 

@@ -87,6 +87,24 @@ TEST_F(SignedOff, ACheckOfTheNodeSpeaksOnlyForTheCardsUnderTest) {
   EXPECT_THAT(standings(judged(memory_)), ElementsAre(kMet, kMet, kNotMeasured));
 }
 
+TEST_F(SignedOff, WhatACheckFoundBeforeItWasStoppedOutlastsItsLaterPass) {
+  made_.later.emplace_back(finding_from({"Bandwidth.Triad", 1, Xnack::kOff}, kind::kBadMemory,
+                                        made_.node.gpus[1].pci, "a word is wrong"));
+  EXPECT_THAT(standings(judged(triad_)), ElementsAre(kMet, kNotMet, kMet));
+  EXPECT_EQ(sign_off(judged(triad_)).rows.size(), 1U);
+}
+
+TEST_F(SignedOff, AFailureThatNoRequirementNamesIsInTheTable) {
+  made_.later.emplace_back(make_finding(kind::kGpuReset, made_.node.gpus[1].pci, "it was reset"));
+  made_.later.emplace_back(make_finding(kind::kNodeRebooted, std::nullopt, "it went down"));
+  made_.add({"Memory.A", 2, Xnack::kOn}, Status::kFail);
+  const SignOff table = sign_off(judged(triad_));
+  EXPECT_EQ(table.conclusion(), "1 of 3 requirements met");
+  EXPECT_EQ(table.rows.at(1).cells.at(0).found, "node-rebooted");
+  EXPECT_THAT(list_of<std::string>(table.rows.at(2).cells, &SignOffCell::found),
+              ElementsAre("", "gpu-reset", "Memory.A"));
+}
+
 TEST_F(SignedOff, APinThatDiffersFailsAndOneThatIsUnreadIsNoPass) {
   EXPECT_EQ(judged("[pin]\namdgpu='6.8'\nboot_parameters='iommu=pt'").verdict(), Verdict::kPass);
   for (const char* pin : {"rocm='*'", "memory_gib=1", "nics=0", "firmware.smc='*'", "bios='*'"})
