@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <stdexcept>
@@ -56,18 +57,58 @@ class RecordReader {
     }
   }
 
-  void read_readings(Stay& stay, int64_t latest) {
-    Selection chosen;
-    for (const Level level : {Level::kHealth, Level::kQuick, Level::kStandard, Level::kSoak}) {
-      select(stay, to_string(level), latest, chosen);
+  void read_readings(const std::vector<Stay*>& stays, int64_t latest) {
+    constexpr std::array kLevels = {Level::kHealth, Level::kQuick, Level::kStandard, Level::kSoak};
+    std::map<int64_t, Selection> for_faults;  // by stay
+    for (const Stay* stay : stays) {
+      for (const Level level : kLevels) select_failures(*stay, to_string(level), for_faults);
     }
-    stay.readings.resize(chosen.size());
-    size_t index = 0;
-    for (const auto& [time, id] : chosen) read_reading(id, stay, index++);
+    for (Stay* stay : stays) {
+      Selection for_figures;
+      for (const Level level : kLevels) select(*stay, to_string(level), latest, for_figures);
+      Selection& all = for_faults[stay->id];
+      all.insert(for_figures.begin(), for_figures.end());
+      stay->readings.resize(all.size());
+      size_t index = 0;
+      for (const auto& one : all)
+        read_reading(one.second, *stay, index++, for_figures.contains(one));
+    }
   }
 
  private:
   using Selection = std::set<std::pair<int64_t, int64_t>>;  // the time and the id of each
+
+  // A failure counts however old it is, until later runs clear it. How many that takes follows from
+  // the runs between the failures, and is never more than three times as many.
+  void select_failures(const Stay& stay, const std::string& level,
+                       std::map<int64_t, Selection>& by_stay) {
+    constexpr int64_t kMostFailures = 30;
+    constexpr int64_t kMostAroundFailures = 1000;
+    constexpr int64_t kFurtherReadings = 30;
+    std::vector<int64_t> times;
+    for (Rows failed = file_.query("SELECT started, run FROM readings WHERE stay = ? AND level = ?"
+                                   " AND faults != '[]' ORDER BY started DESC LIMIT ?",
+                                   {stay.id, level, kMostFailures});
+         failed.next();) {
+      times.push_back(failed.number(0));
+      if (!failed_runs_.insert(failed.number(1)).second) continue;
+      // The other cards tell whether the whole node showed it.
+      Rows all = file_.query("SELECT stay, id FROM readings WHERE run = ?", {failed.number(1)});
+      while (all.next()) by_stay[all.number(0)].emplace(times.back(), all.number(1));
+    }
+    if (times.empty()) return;
+    const auto take = [&](int64_t from, int64_t until, int64_t most) {
+      Rows rows = file_.query(
+          "SELECT started, id FROM readings WHERE stay = ? AND level = ?"
+          " AND started BETWEEN ? AND ? ORDER BY started LIMIT ?",
+          {stay.id, level, from, until, most});
+      while (rows.next()) by_stay[stay.id].emplace(rows.number(0), rows.number(1));
+    };
+    const int64_t cleared_by = times.front() + 3 * (times.front() - times.back());
+    take(times.back(), times.front(), kMostAroundFailures);
+    take(times.front(), cleared_by, 3 * kMostAroundFailures);
+    take(cleared_by, stay.last_seen, kFurtherReadings);
+  }
 
   // The latest, the first, and some evenly between: the work is bounded, and years still show.
   void select(const Stay& stay, const std::string& level, int64_t latest, Selection& chosen) {
@@ -94,7 +135,7 @@ class RecordReader {
     }
   }
 
-  void read_reading(int64_t id, Stay& stay, size_t index) {
+  void read_reading(int64_t id, Stay& stay, size_t index, bool with_figures) {
     Rows row = file_.query(
         "SELECT run, readings.started, readings.level, ifnull(gpu, -1), software, firmware, checks,"
         " faults, folder, figures FROM readings JOIN runs ON runs.id = run WHERE readings.id = ?",
@@ -113,7 +154,7 @@ class RecordReader {
       reading.faults.push_back(
           {text("kind"), text("check"), text("pci"), text("message"), row.text(8)});
     }
-    read_values(row.view(9), stay, index);
+    if (with_figures) read_values(row.view(9), stay, index);
   }
 
   // {"12":1348.1,"13":2e-05}. A JSON library would take ten times as long over millions of these.
@@ -147,6 +188,7 @@ class RecordReader {
 
   Database& file_;
   Record& record_;
+  std::set<int64_t> failed_runs_;
 };
 
 template <class Read>
@@ -189,9 +231,8 @@ Record read_record(Database& file, const Question& question) {
     reader.read_stays();
   });
   name_cards(record);
-  for (Stay* stay : choose_stays(record, question)) {
-    naming_damage(file, [&] { reader.read_readings(*stay, question.latest_runs); });
-  }
+  const std::vector<Stay*> stays = choose_stays(record, question);
+  naming_damage(file, [&] { reader.read_readings(stays, question.latest_runs); });
   part_cards_of_one_name(record);
   return record;
 }

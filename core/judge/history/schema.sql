@@ -75,6 +75,7 @@ CREATE TABLE readings (
   figures TEXT NOT NULL
 );
 CREATE INDEX readings_by_stay ON readings (stay, level, started);
+CREATE INDEX readings_with_faults ON readings (stay, level, started) WHERE faults != '[]';
 CREATE INDEX readings_by_run ON readings (run);
 
 CREATE VIEW measurements AS

@@ -99,10 +99,15 @@ class SlowFigure {
     for (const Stay& stay : record_.stays) {
       const std::span<const float> values = stay.values_of(figure_);
       std::map<Group, std::vector<double>> latest;
+      const Reading* last_kept = nullptr;  // of a group that is full
       for (size_t i = values.size(); i-- > 0;) {
-        if (std::isnan(values[i])) continue;
-        std::vector<double>& kept = latest[group_of(stay, stay.readings[i])];
+        const Reading& reading = stay.readings[i];
+        const bool is_of_full_group = last_kept != nullptr && last_kept->gpu == reading.gpu &&
+                                      last_kept->software == reading.software;
+        if (is_of_full_group || std::isnan(values[i])) continue;
+        std::vector<double>& kept = latest[group_of(stay, reading)];
         if (kept.size() < kLatestRuns) kept.push_back(values[i]);
+        if (kept.size() == kLatestRuns) last_kept = &reading;
       }
       for (auto& [group, kept] : latest)
         references_[group].levels.push_back(median(std::move(kept)));

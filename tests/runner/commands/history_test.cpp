@@ -118,6 +118,22 @@ TEST_F(HistoryCommand, ReadsABoundedPartOfALongHistoryThatStillShowsASlowDecline
   EXPECT_LT(history::read_record(file, {}).stays.at(1).readings.size(), 110);
 }
 
+TEST_F(HistoryCommand, AnOldFailureCountsUntilItsOwnCheckHasPassedOftenEnough) {
+  for (int night = 0; night < 130; ++night) {
+    MadeRun run = night_of("n0", night);
+    for (const int gpu : {0, 1}) {
+      const bool fails = night == (gpu == 0 ? 5 : 12);
+      if (night <= 12) run.add({"Memory.Walk", gpu}, fails ? Status::kFail : Status::kPass);
+    }
+    run.write(scratch / fmt::format("runs/{}", night));
+  }
+  expect(1, {"runs"});
+  const Json json = answer(1);
+  ASSERT_EQ(json["findings"].size(), 1);
+  EXPECT_EQ(json["findings"][0]["serial"], "S-n0-1");
+  EXPECT_EQ(json["past"].size(), 1);
+}
+
 TEST_F(HistoryCommand, FollowsACardFromBeforeItHadASerialAndToItsLoss) {
   MadeRun old = night_of("N0", 0);
   MadeRun next = night_of("n0.example", 1);
