@@ -172,9 +172,11 @@ int qualify_node(const RunOptions& options, const Site& site) {
   // From here on a signal is too late to cut the run short, however long its journal is.
   const std::optional<std::string> cut_short = interruption();
   recorder.recall_results();
-  judge_user_tests(workload.tests, workload.known_checks, site, recorder);
-  for (const Finding& finding : unused_limits(site, recorder.run(), checks)) {
-    recorder.record(finding);
+  // What a stopped run lacks may come when it is resumed, and no finding is ever taken back.
+  judge_user_tests(workload.tests, workload.known_checks, site, recorder, !cut_short);
+  if (!cut_short) {
+    for (const Finding& finding : unused_limits(site, recorder.run(), checks))
+      recorder.record(finding);
   }
   for (const EventBody& event : judge_requirements(recorder.run(), !cut_short)) {
     recorder.record(event);

@@ -39,6 +39,9 @@ bool is_same_card(const Gpu& before, const Gpu& now) {
 
 // Returns the GPUs that are lost, which is a failure and no reason to refuse.
 std::vector<AbsentGpu> require_same_cards(const NodeSeen& before, const Inventory& node) {
+  // Many sites load the driver by hand, and its absence must not be charged to the cards.
+  if (node.why_no_gpus && node.why_no_gpus->starts_with("no driver"))
+    throw std::runtime_error("cannot resume yet: " + *node.why_no_gpus);
   std::vector<AbsentGpu> lost;
   std::vector<std::string> changes;
   for (const Gpu& gpu : before.gpus) {

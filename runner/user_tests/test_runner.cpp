@@ -232,11 +232,11 @@ void TestRunner::run_round(const std::function<void()>& between_stages) {
 }
 
 void judge_user_tests(const std::vector<UserTest>& tests, const std::vector<CheckSpec>& checks,
-                      const Site& site, Recorder& recorder) {
+                      const Site& site, Recorder& recorder, bool complete) {
   if (tests.empty()) return;
-  if (const auto unmet = limits_without_figures(site, recorder.run(), checks))
+  if (const auto unmet = limits_without_figures(site, recorder.run(), checks); unmet && complete)
     recorder.record(*unmet);
-  if (passes_without_a_test(tests, recorder.run())) {
+  if (complete && passes_without_a_test(tests, recorder.run())) {
     recorder.record(
         Result{{"Tests"}, Status::kBlocked, "none of your tests ran: all were skipped"});
   }

@@ -37,6 +37,6 @@ class TestRunner {
 
 // Once all rounds are over: what only the whole run shows of the user's tests.
 void judge_user_tests(const std::vector<UserTest>& tests, const std::vector<CheckSpec>& checks,
-                      const Site& site, Recorder& recorder);
+                      const Site& site, Recorder& recorder, bool complete);
 
 }  // namespace gpuqual

@@ -74,6 +74,7 @@ TEST_F(Resuming, RefusesOtherCardsAndFailsALostOne) {
                                         "with serial 12"));
   EXPECT_THAT(sh("gpuqual run --resume out").output, HasSubstr("it is a rehearsal"));
   EXPECT_THAT(sh("gpuqual run --resume out --strict").output, HasSubstr("and so no --strict"));
+  EXPECT_EQ(on("2xmi210 --inject no-driver", "resume").code, 2);
   EXPECT_EQ(folder_.read("out/events.jsonl"), journal);
   EXPECT_EQ(on("2xmi210 --inject missing-gpu:gpu=1", "resume").code, 1);
   EXPECT_THAT(report().findings(), ElementsAre("missing-gpu@0000:23:00.0"));
@@ -133,6 +134,16 @@ TEST_F(Nightly, FailsForWhatOnlyTheLastNightShowsAndRemovesOldPasses) {
   EXPECT_THAT(folder_.read("out/last/compare.html"), HasSubstr("retired"));
   EXPECT_TRUE(std::filesystem::exists(folder_ / "out/history.db"));
   EXPECT_EQ(split(sh("ls out/runs").output, "\n").size(), 1U);
+}
+
+TEST_F(Nightly, ReportsTheNightThatTookTheNodeDown) {
+  const Outcome outcome = sh_on("mi210", R"(
+    export GPUQUAL_NIGHTLY_DIR=out GPUQUAL_NIGHTLY_OPTIONS='--filter Ras'
+    run=out/runs/2001-01-01T00-00-00.000Z; gpuqual run --filter Ras --out $run --quiet
+    sed -i 's/"boot_id":"/&0/; /"check_started","check":"Ras.PcieErrors"/q' $run/events.jsonl
+    rm $run/report.json; ')" GPUQUAL_SOURCE_DIR "/ci/systemd/nightly'");
+  EXPECT_EQ(outcome.code, 1) << outcome.output;
+  EXPECT_THAT(folder_.read("out/history.html"), HasSubstr("node-rebooted"));
 }
 
 }  // namespace
