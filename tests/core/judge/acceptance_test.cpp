@@ -1,4 +1,5 @@
 // Pins, and a sign-off table that calls met only what was measured and passed in every round.
+#include "core/base/lists.hpp"
 #include "core/judge/acceptance/pins.hpp"
 #include "core/judge/acceptance/sign_off.hpp"
 #include "tests/support/made_run.hpp"
