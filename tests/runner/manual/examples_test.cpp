@@ -131,7 +131,8 @@ void require_accepted(const Example& example) {
   }
   require_parsed(own, example.is_whole);
   require_known_values(own);
-  if (dashes == example.words.end() || own[0] == "repro" || own[0] == "run") return;
+  const bool takes_program = own[0] == "repro" || own[0] == "run" || own[0] == "watch";
+  if (dashes == example.words.end() || takes_program) return;
   Words run(dashes, example.words.end());
   run[0] = "run";
   require_parsed(run, example.is_whole);
