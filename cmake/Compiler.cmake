@@ -7,8 +7,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+# Each unit reads the libraries' headers anew, so small units only pay where there are cores for them.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE AND cores GREATER 4)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 40)
 endif()
 
 # Most host code waits for a GPU, and builds much sooner at -O1. Folders with hot loops ask for more.

@@ -11,13 +11,9 @@ add_executable(gpuqual::gpuqual ALIAS gpuqual)
 target_link_libraries(gpuqual PRIVATE gpuqual::runner CLI11::CLI11)
 # CLI11 is slow to compile, twice so with optimisation, and runs once.
 target_compile_options(gpuqual PRIVATE -O0)
+set_target_properties(gpuqual PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # The linker keeps the first copy of each template. Were that the unoptimised one, all reading of
 # JSON would take several times as long, so these libraries come before the program's own code.
 target_link_options(gpuqual PRIVATE -Wl,--whole-archive $<TARGET_FILE:gpuqual_core_base>
                     $<TARGET_FILE:gpuqual_core_model> $<TARGET_FILE:gpuqual_core_judge>
-                    -Wl,--no-whole-archive)
-set_target_properties(gpuqual PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-# The linker keeps the first copy of each inline function. Those of the optimised library must come
-# first, or the whole program reads and writes JSON with the unoptimised ones.
-target_link_options(gpuqual PRIVATE LINKER:--whole-archive $<TARGET_FILE:gpuqual_runner>
-                    LINKER:--no-whole-archive)
+                    $<TARGET_FILE:gpuqual_runner> -Wl,--no-whole-archive)

@@ -60,7 +60,7 @@ TEST(Layout, EachFolderIncludesOnlyWhatItMayUse) {
   for (const auto& [folder, used] : kMayUse) {
     for (const auto& [path, source] : sources_in(folder)) {
       for (const std::string& header : includes_of(source, '"')) {
-        const bool is_generated = header.ends_with(".inc") && header.find('/') == std::string::npos;
+        const bool is_generated = header.ends_with(".inc") && !exists(kSourceRoot / header);
         EXPECT_TRUE(is_generated || may_include(folder, header)) << path << " includes " << header;
       }
     }
