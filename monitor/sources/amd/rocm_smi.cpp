@@ -83,8 +83,9 @@ class RocmSmi : public SmiLibrary {
 
  private:
   // Distributions, and ROCm 7.0, number the file 1 whatever its version.
-  const SharedLibrary library_{{"librocm_smi64.so", "librocm_smi64.so.7", "librocm_smi64.so.6",
-                                "librocm_smi64.so.5", "librocm_smi64.so.1"}};
+  // The plain name comes only with the development package.
+  const SharedLibrary library_{{"librocm_smi64.so.7", "librocm_smi64.so.6", "librocm_smi64.so.5",
+                                "librocm_smi64.so.1", "librocm_smi64.so"}};
   GPUQUAL_LOADED_FUNCTION(library_, rsmi_init);
   GPUQUAL_LOADED_FUNCTION(library_, rsmi_version_get);
   GPUQUAL_LOADED_FUNCTION(library_, rsmi_num_monitor_devices);

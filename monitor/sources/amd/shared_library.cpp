@@ -27,7 +27,7 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& file_names) {
     }
   }
   if (!flaw.empty()) throw std::runtime_error(flaw);
-  throw std::runtime_error(file_names.front() +
+  throw std::runtime_error(file_names.back() +
                            " is not installed, or its folder is not in LD_LIBRARY_PATH");
 }
 
