@@ -50,7 +50,8 @@ enum class Clue {
 
 class Clues {
  public:
-  constexpr Clues(std::initializer_list<Clue> clues = {}) {
+  constexpr Clues() = default;
+  constexpr Clues(std::initializer_list<Clue> clues) {
     for (const Clue clue : clues) add(clue);
   }
 
