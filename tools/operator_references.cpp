@@ -7,6 +7,7 @@
 
 #include <cstdio>
 
+#include "core/base/json.hpp"
 #include "suites/operators/operator_families.hpp"
 
 namespace gpuqual {
@@ -15,7 +16,8 @@ namespace {
 std::vector<std::string> json_members(const std::vector<kernels::TensorSpec>& specs) {
   std::vector<std::string> members;
   members.reserve(specs.size());
-  for (const auto& spec : specs) members.push_back(fmt::format("{:?}: {}", spec.name, spec.shape));
+  for (const auto& spec : specs)
+    members.push_back(fmt::format("{}: {}", dump(spec.name), spec.shape));
   return members;
 }
 
@@ -28,10 +30,11 @@ void write_doubles(size_t count, const Element& element) {
 
 void write_operation(const std::string& family, const kernels::Operation& operation,
                      uint64_t seed) {
-  fmt::print(R"({{"family": {:?}, "description": {:?}, "function": {:?}, "variant": {:?}, )"
+  fmt::print(R"({{"family": {}, "description": {}, "function": {}, "variant": {}, )"
              R"("settings": {}, "inputs": {{{}}}, "outputs": {{{}}}}})"
              "\n",
-             family, describe(operation), operation.function, operation.variant, operation.settings,
+             dump(family), dump(describe(operation)), dump(operation.function),
+             dump(operation.variant), operation.settings,
              fmt::join(json_members(operation.inputs), ", "),
              fmt::join(json_members(operation.outputs), ", "));
   const std::vector<kernels::HostTensor> inputs = kernels::random_inputs(operation, seed);

@@ -22,7 +22,8 @@ class SharedLibrary {
 }  // namespace gpuqual::monitor
 
 // Declares a member that has the name and the type of a function of the library's header.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `function`.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `function`.
 #define GPUQUAL_LOADED_FUNCTION(library, function) \
   decltype(&::function) function =                 \
       reinterpret_cast<decltype(&::function)>(library.symbol(#function))
+// NOLINTEND(bugprone-macro-parentheses)
