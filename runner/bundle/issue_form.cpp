@@ -41,7 +41,7 @@ std::string gpus_text(const Run& run) {
     const Json fields = gpu;
     for (const char* key : {"serial", "part_number", "slot", "unique_id"}) {
       const Json value = fields.value(key, Json());
-      if (value.is_string() && value != "") {
+      if (value.is_string() && !value.get<std::string>().empty()) {
         text += fmt::format("  {}: {}\n", key, value.get<std::string>());
       }
     }

@@ -68,7 +68,8 @@ std::string gpu_environment() {
   std::string text;
   for (const auto& [name, value] : whole_environment()) {
     if (!is_gpu_variable(name)) continue;
-    text += names_a_secret(name) ? name + " is set, and withheld\n" : name + '=' + value + '\n';
+    text += names_a_secret(name) ? name + " is set, and withheld\n"
+                                 : fmt::format("{}={}\n", name, value);
   }
   return printable(text);
 }

@@ -130,6 +130,7 @@ std::optional<std::string> record_resume(const Inventory& node, Recorder& record
 // From the end, since a round that has a case several times has done the first of them.
 std::vector<Phase> rest_of_round(std::vector<Phase> plan, const Run& run) {
   std::list<Case> waiting = run.waiting;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 15 cannot compile libstdc++'s views.
   for (auto phase = plan.rbegin(); phase != plan.rend(); ++phase) {
     for (Job& job : *phase) {
       for (size_t i = job.checks.size(); i-- > 0;) {

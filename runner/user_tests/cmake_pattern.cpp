@@ -21,7 +21,8 @@ std::string in_re2_dialect(const std::string& pattern) {
       text += re2_byte(pattern[++i]);
     } else if (pattern[i] == '[') {
       text += '[';
-      if (++i < pattern.size() && pattern[i] == '^') text += pattern[i++];
+      ++i;
+      if (i < pattern.size() && pattern[i] == '^') text += pattern[i++];
       for (const size_t first = i; i < pattern.size() && (pattern[i] != ']' || i == first); ++i) {
         text += pattern[i] == '-' ? "-" : re2_byte(pattern[i]);
       }

@@ -136,7 +136,7 @@ bool TestLane::probe_suspects() {
 }
 
 std::optional<NotRun> TestLane::obstacle() {
-  const std::optional<NotRun> own = why_not_run(test(), stage_.xnack, gpus(), context_.node);
+  std::optional<NotRun> own = why_not_run(test(), stage_.xnack, gpus(), context_.node);
   if (own && own->status == Status::kSkip) return own;
   if (stage_.obstacle) return stage_.obstacle;
   if (current_.turn.blocked) return NotRun{Status::kBlocked, *current_.turn.blocked};

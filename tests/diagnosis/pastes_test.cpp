@@ -83,10 +83,11 @@ TEST(CallTraces, CountOnlyWithAHeaderAndALiveFrameInTheDriver) {
   EXPECT_THAT(diagnose_bytes(oops + ours).findings().at(0).message,
               "[1.0] BUG: kernel NULL pointer dereference ... "
               "kfd_process_notifier_release+0x1c/0x90 [amdgpu]");
-  for (const std::string& log :
-       {ours, oops + "[1.0] Modules linked in: amdgpu(OE) amdttm(OE)\n" + others,
-        stuck + others + "[1.1]  ? amdgpu_drm_ioctl+0x4e/0x90 [amdgpu]\n",
-        stuck + others + "[1.2]  </TASK>\n" + ours}) {
+  const std::vector<std::string> logs = {
+      ours, oops + "[1.0] Modules linked in: amdgpu(OE) amdttm(OE)\n" + others,
+      stuck + others + "[1.1]  ? amdgpu_drm_ioctl+0x4e/0x90 [amdgpu]\n",
+      stuck + others + "[1.2]  </TASK>\n" + ours};
+  for (const std::string& log : logs) {
     EXPECT_EQ(diagnose_bytes(log).status, 0) << log;
   }
   EXPECT_THAT(diagnose_bytes(stuck).at("/incomplete"), HasSubstr("lacks the call trace"));
@@ -137,13 +138,13 @@ TEST(NoAnswer, ForAJobOrAToolThatEndsBadlyInOtherWords) {
 }
 
 TEST(NoAnswer, ForWhatIsNoLog) {
-  for (const std::string& text :
-       std::vector<std::string>{"Dear all,\nthe meeting is on Monday.\n", "name,age\nann,3\n",
-                                "<html><body>Sign in</body>", "amdgpu" + std::string(300, '\1'),
-                                "$ cat trace.csv\n" + read_file(kTestData + "pastes/51.csv"),
-                                "[2025-03-10T11:12:15.357Z] + dmesg\n"
-                                "[2025-03-10T11:12:15.358Z] dmesg: read kernel buffer failed: "
-                                "Operation not permitted"}) {
+  const std::string refused =
+      "[2025-03-10T11:12:15.357Z] + dmesg\n"
+      "[2025-03-10T11:12:15.358Z] dmesg: read kernel buffer failed: Operation not permitted";
+  for (const std::string& text : std::vector<std::string>{
+           "Dear all,\nthe meeting is on Monday.\n", "name,age\nann,3\n",
+           "<html><body>Sign in</body>", "amdgpu" + std::string(300, '\1'),
+           "$ cat trace.csv\n" + read_file(kTestData + "pastes/51.csv"), refused}) {
     EXPECT_EQ(diagnose_bytes(text).status, 3) << text;
   }
 }
@@ -151,8 +152,7 @@ TEST(NoAnswer, ForWhatIsNoLog) {
 TEST(NoAnswer, IsNotForHealthyOutput) {
   for (const std::string text :
        {"epoch 1 loss 0.31\nmax error: 1.2e-07\n0 errors",
-        "1/1 Test #1: ErrorPaths ....   Passed    0.1 sec\n100% tests passed, 0 tests failed out "
-        "of 1",
+        "1/1 Test #1: ErrorPaths ..  Passed  0.1 sec\n100% tests passed, 0 tests failed out of 1",
         "[ RUN      ] A.B\n[       OK ] A.B (1 ms)",
         ":3:hip_error.cpp :36: 1 us: hipGetLastError: Returned hipSuccess :",
         "-- Building for GPU arch: gfx90a", "GPU 0\nTOTAL_UNCORRECTABLE_COUNT: 0",

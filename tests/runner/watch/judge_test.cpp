@@ -56,6 +56,7 @@ class MadeUpWatch {
   std::vector<std::string> outcome(Ending ending = Ending::kStillRuns, int own_pid = 7) const {
     const Judgement judgement = judge_.judge(ending, own_pid);
     std::vector<std::string> words;
+    words.reserve(judgement.findings.size() + judgement.results.size());
     for (const Finding& finding : judgement.findings)
       words.push_back(finding.kind + "@" + *finding.pci);
     for (const Result& result : judgement.results) {
