@@ -64,8 +64,10 @@ std::vector<GpuUser> read_gpu_users(const Gpu& gpu, const sysfs::Path& root) {
 
 bool looks_like_agent(const GpuUser& user, size_t gpus) {
   constexpr int kMostQueues = 2;
+  // ROCm 7.2 takes up to 495 MiB for a process that has nothing but those queues.
+  constexpr uint64_t kMostBytes = uint64_t{640} << 20;
   return user.gpus_with_queues >= gpus && user.queues <= kMostQueues &&
-         user.vram_bytes <= kTrifleBytes;
+         user.vram_bytes <= kMostBytes;
 }
 
 bool is_named_in(const std::vector<std::string>& names, const GpuUser& user,
