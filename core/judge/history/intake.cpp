@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/base/clock.hpp"
+#include "core/base/lists.hpp"
 #include "core/judge/compare/hosts.hpp"
 #include "core/judge/compare/run_folders.hpp"
 #include "core/judge/history/history_file.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/base/lists.hpp"
 #include "core/base/statistics.hpp"
 #include "core/judge/compare/noise.hpp"
 #include "core/judge/history/placement.hpp"

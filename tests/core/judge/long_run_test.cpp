@@ -1,4 +1,6 @@
 // A long run is folded as it is read, and says all that it would have said unfolded.
+#include "core/base/clock.hpp"
+#include "core/base/lists.hpp"
 #include "core/judge/outcomes.hpp"
 #include "tests/support/made_run.hpp"
 
