@@ -56,7 +56,7 @@ using SizeLimit = InShell;
 
 // Room for the journal and the smaller reports.
 TEST_F(SizeLimit, CostsTheLargeReportsButNotTheSummaryOrAFailure) {
-  const Outcome passed = sh_on_node("ulimit -f 12; " + cheap_run_ + "--out out");
+  const Outcome passed = sh_on_node("ulimit -f 22; " + cheap_run_ + "--out out");
   EXPECT_EQ(passed.code, 2);
   EXPECT_THAT(passed.output, HasSubstr("\nPASS: "));
   EXPECT_THAT(last_line(passed), HasSubstr("File too large"));
@@ -64,7 +64,7 @@ TEST_F(SizeLimit, CostsTheLargeReportsButNotTheSummaryOrAFailure) {
   EXPECT_THAT(sh("ls out").output, Not(HasSubstr(".part")));
 
   const Outcome failed =
-      sh_on_node("ulimit -f 12; " + cheap_run_ + "--expect 2xmi210 --out failed");
+      sh_on_node("ulimit -f 22; " + cheap_run_ + "--expect 2xmi210 --out failed");
   EXPECT_EQ(failed.code, 1);
   EXPECT_THAT(failed.output, HasSubstr("File too large"));
   EXPECT_THAT(last_line(failed), StartsWith("FAIL: unexpected-node"));
@@ -72,7 +72,7 @@ TEST_F(SizeLimit, CostsTheLargeReportsButNotTheSummaryOrAFailure) {
 
 TEST_F(SizeLimit, OnTheJournalDoesNotHideAFailure) {
   const Outcome outcome =
-      sh_on_node("ulimit -f 12; " + cheap_run_ + "--expect 2xmi210 --duration 1h --out out");
+      sh_on_node("ulimit -f 22; " + cheap_run_ + "--expect 2xmi210 --duration 1h --out out");
   EXPECT_EQ(outcome.code, 1);
   EXPECT_THAT(outcome.output, HasSubstr("cannot write out/events.jsonl: File too large"));
   EXPECT_THAT(last_line(outcome), StartsWith("FAIL: unexpected-node"));
